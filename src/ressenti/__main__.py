@@ -1,0 +1,3 @@
+from ressenti.cli.main import main
+
+main()

@@ -1,0 +1,139 @@
+"""Finding and reading what people declare in YAML: cards, recipes, protocols, tasks and suites."""
+
+import difflib
+import os
+import re
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ressenti.base.errors import InputError, listed, unknown
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+SUFFIXES = (".yaml", ".yml")
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the declarations inside the package; a checkout has them at its top.
+BUILT_IN = _PACKAGE / "declared" if (_PACKAGE / "declared").is_dir() else _PACKAGE.parents[1]
+
+
+class Declaration(BaseModel):
+    """Frozen, and strict about its keys, so that a misspelt one is never ignored."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+    )
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML in which speaker `03`, language `no` and dates stay text, `1e-3` is a number, and no key comes twice."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9]{0,17})",
+    "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[-+]?[0-9]{1,4}[eE][-+]?[0-9]{1,2}",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None)
+
+
+def parse_yaml(content: bytes | str, source: object) -> Any:
+    """The value of a YAML text. `source` names it in errors."""
+    try:
+        depth = 0
+        for event in yaml.parse(content, _Loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise InputError(f"{source} is nested more than {MAX_DEPTH} levels deep, which is the limit.")
+            if isinstance(event, yaml.AliasEvent):
+                raise InputError(f"{source} uses a YAML alias (*{event.anchor}). Write the value out instead.")
+        return yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        raise InputError(f"{source}{line} is not valid YAML: {error.problem}.{hint}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_yaml(path: Path) -> Any:
+    if not path.is_file():
+        raise InputError(f"there is no file {path}.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a declaration.")
+    return parse_yaml(path.read_bytes(), path)
+
+
+def validate(model: type[Model], value: object, source: object) -> Model:
+    """Check `value` against `model`, reporting every mistake at once with its field's path."""
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        problems = []
+        for found in error.errors():
+            message = found["msg"].removeprefix("Value error, ")
+            if found["type"] == "extra_forbidden":
+                nearest = difflib.get_close_matches(str(found["loc"][-1]).lower(), model.model_fields, n=1)
+                message = "unknown key" + (f". Did you mean '{nearest[0]}'?" if nearest else "")
+            place = ".".join(map(str, found["loc"]))
+            problems.append(f"{place}: {message}" if place else message)
+        raise listed(f"{source} needs correcting:", problems) from None
+
+
+def read_declaration(model: type[Model], path: Path) -> Model:
+    return validate(model, read_yaml(path), path)
+
+
+def declared(folder: str) -> dict[str, Path]:
+    """The declarations of one kind, such as "benchmark/tasks", by name.
+
+    One in a RESSENTI_PATH folder hides a built-in one of the same name, and an earlier folder hides a later one.
+    """
+    roots = [Path(root).expanduser() for root in os.environ.get("RESSENTI_PATH", "").split(os.pathsep) if root]
+    for root in roots:
+        if not root.is_dir():
+            raise InputError(f"RESSENTI_PATH names {root}, which is not a folder.")
+    found = {
+        path.stem: path
+        for root in reversed([*roots, BUILT_IN])
+        for path in (root / folder).glob("[!.]*")
+        if path.suffix.lower() in SUFFIXES
+    }
+    return dict(sorted(found.items()))
+
+
+def find(folder: str, name: str | Path, kind: str) -> Path:
+    """The file of a declaration, given by name or by path."""
+    if Path(name).suffix.lower() in SUFFIXES:
+        return Path(name)
+    known = declared(folder)
+    if str(name) not in known:
+        raise unknown(kind, str(name), known)
+    return known[str(name)]
+
+
+def is_built_in(path: Path, folder: str) -> bool:
+    return path.resolve().parent == (BUILT_IN / folder).resolve()

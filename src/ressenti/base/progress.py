@@ -1,0 +1,26 @@
+"""Progress and notes, always on standard error so that `--json` output stays clean."""
+
+import sys
+from typing import NoReturn
+
+from tqdm import tqdm
+
+
+def progress(description: str, total: float, unit: str) -> "tqdm[NoReturn]":
+    """A bar with the time left. Quick jobs show none, and a log file gets a line twice a minute."""
+    pause = 0.5 if sys.stderr.isatty() else 30
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        delay=pause,
+        mininterval=pause,
+        maxinterval=60,
+        leave=False,
+        smoothing=0.05,
+        bar_format="{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} {unit}, {remaining} left{postfix}",
+    )
+
+
+def note(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)

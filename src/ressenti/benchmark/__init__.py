@@ -1,0 +1,1 @@
+"""The runner: a model and a task in, a result out."""

@@ -1,0 +1,1 @@
+"""Opening a fairseq file safely, its pretraining record, and conversion to transformers."""

@@ -1,0 +1,1 @@
+"""Audio in, and corpora read into one table of items."""

@@ -1,0 +1,54 @@
+"""The one shape that every corpus is read into."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Split = Literal["train", "dev", "test"]
+Sex = Literal["female", "male"]
+
+
+@dataclass(frozen=True)
+class Clip:
+    """An audio file, or the part of it between two times in seconds."""
+
+    path: Path
+    start: float | None = None
+    end: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A rating over time, on its label file's own clock."""
+
+    times: NDArray[np.float64]
+    """Increasing, in seconds from the start of the item's clip."""
+    values: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One clip or recording, with all that is known of it."""
+
+    id: str
+    """Unique in its corpus, and the same in every copy of it."""
+    clip: Clip
+    speaker: str
+    """The unit that is held out: a speaker, or the session, conversation, call or video."""
+    label: str | None = None
+    values: Mapping[str, float] = field(default_factory=dict)
+    """One number per target, such as "sentiment"."""
+    traces: Mapping[str, Trace] = field(default_factory=dict)
+    """One rating over time per target, such as "arousal"."""
+    split: Split | None = None
+    sex: Sex | None = None
+    text: str | None = None
+    language: str | None = None
+    voice: str | None = None
+    """Who speaks, where `speaker` is a wider unit."""
+    turns: tuple[tuple[float, float], ...] | None = None
+    """When the rated person speaks, in a recording where another is audible too."""

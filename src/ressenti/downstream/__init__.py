@@ -1,0 +1,1 @@
+"""Probes and heads: arrays in, predictions out. Knows no corpus and no file."""

@@ -1,0 +1,51 @@
+"""What every encoder offers, ours or a researcher's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ressenti.corpora.audio import RATE, Wave
+
+Precision = Literal["float32", "bf16"]
+
+
+@dataclass(frozen=True)
+class EncoderInfo:
+    name: str
+    digest: str
+    """Of the weights. With `settings` it keys the feature cache, so it must change when they do."""
+    layers: int
+    width: int
+    hop: int = 320
+    """Samples from one frame to the next."""
+    centre: float = 200
+    """The sample on which the first frame is centred."""
+    settings: str = ""
+    """A digest of all else that changes a feature."""
+    parameters: int = 0
+    gflop: float | None = None
+    """Arithmetic needed for a 10 s clip."""
+    source: str | None = None
+    """A public name that loads this model, never a local path."""
+    precision: Precision = "float32"
+    device: str = "cpu"
+    step_deviation: bool = False
+    """Whether an annotation step is described by its frames' standard deviation as well as their mean."""
+
+    def frame_times(self, frames: int) -> NDArray[np.float64]:
+        """The centre of each frame, in seconds."""
+        return (self.centre + self.hop * np.arange(frames, dtype=np.float64)) / RATE
+
+
+@runtime_checkable
+class Encoder(Protocol):
+    @property
+    def info(self) -> EncoderInfo: ...
+
+    def encode(self, waves: Sequence[Wave]) -> Sequence[Tensor]:
+        """For each mono 16 kHz wave of 0.1 to 30 s: layers x frames x width, whatever the other waves are."""
+        ...

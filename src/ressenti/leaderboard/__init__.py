@@ -1,0 +1,1 @@
+"""Model cards, checks, ranking and the site. Imports no torch."""

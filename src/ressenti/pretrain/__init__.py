@@ -1,0 +1,1 @@
+"""Segmenting, mixing, the fairseq plug-in, launching and watching a run."""

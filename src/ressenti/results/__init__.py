@@ -1,0 +1,1 @@
+"""Tasks and suites as declared, result files, metrics and statistics. Imports no torch."""

@@ -1,0 +1,1 @@
+"""Filling a card from a checkpoint, and rerunning a submission."""
