@@ -10,6 +10,8 @@ from ressenti.results.metrics import Array, Metric, score
 
 MIN_UNITS = 5
 """With fewer test speakers there is no interval and no test."""
+ROUNDING = 1e-12
+"""A difference below this comes from the order of additions, not from the models."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +53,10 @@ class Estimate:
         """The two-sided p of the true value being 0."""
         if (spread := self.spread()) is None:
             return None
+        if abs(self.value) < ROUNDING:
+            return 1.0
         if spread[0] == 0:
-            return float(self.value == 0)
+            return 0.0
         return float(2 * special.stdtr(spread[1], -abs(self.value) / spread[0]))
 
 

@@ -8,6 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 Metric = Literal["uar", "ccc", "mae"]
 Array = NDArray[np.float64]
 
+BOUNDS: dict[Metric, tuple[float, float]] = {"uar": (0, 1), "ccc": (-1, 1), "mae": (0, np.inf)}
+SIGN: dict[Metric, int] = {"uar": 1, "ccc": 1, "mae": -1}
+"""What a score is multiplied by for higher to be better."""
+
 
 def uar_statistics(truth: ArrayLike, predicted: ArrayLike, classes: int) -> Array:
     """The confusion counts, flattened, with one row per true class."""
@@ -46,7 +50,9 @@ def score(metric: Metric, statistics: Array) -> Array:
     if metric == "mae":
         return _ratio(statistics[..., 1], statistics[..., 0])
     t, p, tt, pp, tp = (_ratio(statistics[..., column], statistics[..., 0]) for column in range(1, 6))
-    return _ratio(2 * (tp - t * p), tt + pp - 2 * t * p)
+    spread = tt + pp - 2 * t * p
+    # Where both sides are one constant, only rounding error is left to divide by.
+    return np.clip(_ratio(2 * (tp - t * p), np.where(spread > 1e-14 * (tt + pp), spread, 0)), -1, 1)
 
 
 def skill(metric: Metric, statistics: Array) -> Array:

@@ -1,28 +1,32 @@
 """The result file: one model on one task under one protocol."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from ressenti.base.declarations import Declaration
 from ressenti.corpora.items import Sex
 from ressenti.results.metrics import Metric
 
 Kind = Literal["categorical", "value", "continuous"]
+FORMAT = 1
+METRICS: dict[Kind, tuple[Metric, ...]] = {"categorical": ("uar",), "value": ("ccc", "mae"), "continuous": ("ccc",)}
+
+Statistics = list[list[list[Annotated[float, Field(ge=-1e100, le=1e100)]]]]
 
 
 class ModelInfo(Declaration):
-    name: str
+    name: str = Field(min_length=1)
     source: str | None
     """The hub name or baseline that loads this model. Null for local files, whose paths stay private."""
     digest: str
     """Of the encoder's weights alone: the same for a checkpoint and its export."""
     settings: str
     """A digest of all else that shapes its features: architecture and input normalisation."""
-    parameters: int
-    layers: int
-    width: int
-    gflop: float | None
+    parameters: NonNegativeInt
+    layers: PositiveInt
+    width: PositiveInt
+    gflop: NonNegativeFloat | None
     """Arithmetic needed to encode a 10 s clip."""
 
 
@@ -49,26 +53,29 @@ class ProtocolInfo(Declaration):
 
 class Cost(Declaration):
     device: str
-    audio_seconds: float
-    encode_seconds: float
+    audio_seconds: NonNegativeFloat
+    encode_seconds: NonNegativeFloat
     """Spent in this run: near zero when the features came from the cache."""
-    fit_seconds: float
+    fit_seconds: NonNegativeFloat
 
 
 class Unit(Declaration):
     """A test speaker, or a fixed group of speakers who each have very few items."""
 
     id: str
+    """A pseudonym, the same in every result on these items."""
     sex: Sex | None
-    items: int
+    items: PositiveInt
 
 
 class Result(Declaration):
     format: Literal[1]
     score: float
+    """A fraction for UAR, not a percentage. The mean over seeds."""
     interval: tuple[float, float] | None
+    """95%, over test speakers. Null with fewer than five."""
     metric: Metric
-    items: int
+    items: PositiveInt
     """Clips or recordings tested."""
     model: ModelInfo
     task: TaskInfo
@@ -79,7 +86,25 @@ class Result(Declaration):
     choices: tuple[dict[str, JsonValue], ...]
     """What was chosen on held-out training speakers, per fold or seed: penalties, delay, epoch."""
     units: tuple[Unit, ...]
-    statistics: list[list[list[float]]]
+    statistics: Statistics
     """Seeds (one row where nothing is random) x units x the metric's sufficient statistics."""
-    layer_statistics: list[list[list[float]]]
+    layer_statistics: Statistics
     """Layers x units x the metric's sufficient statistics. Empty where the protocol reads one layer."""
+
+    @model_validator(mode="after")
+    def _well_shaped(self) -> Self:
+        if self.metric not in METRICS[self.task.kind]:
+            raise ValueError(f"a {self.task.kind} task is not scored by {self.metric}")
+        if self.metric == "uar" and len(self.task.classes) < 2:
+            raise ValueError("task.classes must name at least two classes")
+        if not self.units or len({unit.id for unit in self.units}) != len(self.units):
+            raise ValueError("units must list each test speaker once")
+        if len(self.statistics) != (seeds := max(1, len(self.protocol.seeds))):
+            raise ValueError(f"statistics has {len(self.statistics)} rows, where the protocol's seeds call for {seeds}")
+        if len(self.layer_statistics) not in (0, self.model.layers):
+            raise ValueError(f"layer_statistics has {len(self.layer_statistics)} rows for {self.model.layers} layers")
+        width = {"uar": len(self.task.classes) ** 2, "ccc": 6, "mae": 3}[self.metric]
+        for key, rows in (("statistics", self.statistics), ("layer_statistics", self.layer_statistics)):
+            if any(len(row) != len(self.units) or any(len(unit) != width for unit in row) for row in rows):
+                raise ValueError(f"{key} must hold {width} numbers for each of the {len(self.units)} units")
+        return self

@@ -1,0 +1,76 @@
+"""Reading, writing and finding result files."""
+
+import json
+from pathlib import Path
+
+from ressenti.base.declarations import validate
+from ressenti.base.errors import InputError
+from ressenti.base.files import file_name, write_text
+from ressenti.base.home import data_folder
+from ressenti.results.schema import FORMAT, Result
+
+MAX_BYTES = 200_000_000
+
+
+def results_folder() -> Path:
+    """Where results go unless another folder is asked for."""
+    return data_folder() / "results"
+
+
+def result_place(folder: Path, model: str, task: str, protocol: str) -> Path:
+    return folder / file_name(model) / f"{file_name(task)}.{file_name(protocol)}.json"
+
+
+def result_path(folder: Path, result: Result) -> Path:
+    return result_place(folder, result.model.name, result.task.name, result.protocol.name)
+
+
+def side_file(result_file: Path, ending: str) -> Path:
+    """The place of something that stays on the user's machine, such as "predictions.csv"."""
+    return result_file.with_name(f"{result_file.stem}.{ending}")
+
+
+def result_files(folder: Path) -> list[Path]:
+    """Every result file under `folder`, in a fixed order. Side files are never JSON, and hidden files are skipped."""
+    return sorted(
+        path
+        for path in folder.rglob("*.json")
+        if path.is_file() and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    )
+
+
+def read_result(path: Path) -> Result:
+    """A result whose shape is sound. Whether its score follows from its statistics is another check."""
+    if not path.is_file():
+        raise InputError(f"there is no result file {path}.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a result file.")
+    remedy = "`ressenti evaluate` writes them."
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a result file: it is not valid JSON ({error}). {remedy}") from None
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise InputError(f"{path} is not a result file: it has no format version. {remedy}")
+    if content["format"] > FORMAT:
+        raise InputError(f"{path} has format {content['format']}, and this Ressenti reads {FORMAT}. Upgrade Ressenti.")
+    return validate(Result, content, path)
+
+
+def _whole(rows: list[list[float]]) -> list[list[float]]:
+    return [[int(value) if value.is_integer() and abs(value) < 2**53 else value for value in row] for row in rows]
+
+
+def write_result(result: Result, path: Path) -> None:
+    """One line per key, and one per seed, layer, unit or choice: small, yet readable in a diff."""
+    content = result.model_dump(mode="json")
+    for key in ("statistics", "layer_statistics"):
+        content[key] = [_whole(rows) for rows in content[key]]
+    lines = []
+    for key, value in content.items():
+        if isinstance(value, list) and value and isinstance(value[0], list | dict):
+            rows = ",\n".join(f"    {json.dumps(row, separators=(',', ':'))}" for row in value)
+            lines.append(f'  "{key}": [\n{rows}\n  ]')
+        else:
+            lines.append(f'  "{key}": {json.dumps(value)}')
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,0 +1,127 @@
+"""Protocols as declared in downstream/: how features become predictions."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from ressenti.base.declarations import Declaration, declared, find, is_built_in, read_declaration
+from ressenti.base.files import digest
+from ressenti.results.schema import Kind, ProtocolInfo
+
+FOLDER = "downstream"
+RANKED = "linear"
+
+Width = Annotated[int, Field(ge=1, le=8192)]
+
+
+class Ridge(Declaration):
+    """A ridge regression per layer."""
+
+    log_penalties: tuple[Annotated[float, Field(ge=-6, le=6)], ...] = Field(min_length=1, max_length=100)
+    """Powers of ten, times the feature count for clips and the number of training steps for traces."""
+    windows: tuple[Annotated[float, Field(ge=0, le=120)], ...] = Field((0,), min_length=1, max_length=20)
+    """Seconds over which a continuous task's features are averaged."""
+    delays: tuple[Annotated[float, Field(ge=0, le=60)], ...] = Field((0,), min_length=1, max_length=50)
+    """Seconds by which the raters lag the audio."""
+    groups: int = Field(20, ge=2, le=100)
+    """Training speakers are held out one at a time, or in this many groups where they are more."""
+
+
+class Network(Declaration):
+    """A head on the last layer."""
+
+    cell: Literal["none", "gru", "lstm", "transformer"]
+    widths: tuple[Width, ...] = Field((), max_length=24)
+    """One per layer."""
+    bidirectional: bool = False
+    reduction: Width | None = None
+    """The width of a dense layer in front."""
+    attention_heads: int = Field(4, ge=1)
+    rate: Literal["frames", "steps"] = "frames"
+    """Whether a continuous task is read frame by frame, or averaged per annotation step."""
+    tanh: bool = True
+    """Whether numbers are predicted through tanh, with labels scaled into its range."""
+
+    @model_validator(mode="after")
+    def _buildable(self) -> Self:
+        if (self.cell == "none") != (not self.widths):
+            raise ValueError("give `widths`, one per layer, unless `cell` is none")
+        if self.cell == "transformer" and (len(set(self.widths)) > 1 or self.widths[0] % self.attention_heads):
+            raise ValueError("a transformer's widths must be equal, and a multiple of `attention_heads`")
+        return self
+
+
+class Training(Declaration):
+    seeds: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field((0, 1, 2), min_length=1, max_length=100)
+    learning_rate: float = Field(1e-3, gt=0)
+    """Of Adam."""
+    batch: int = Field(32, ge=1)
+    """Clips, chunks or recordings per update."""
+    epochs: int = Field(250, ge=1)
+    patience: int | None = Field(15, ge=1)
+    """Epochs without a better dev score before stopping. Null never stops early."""
+    chunk_seconds: float | None = Field(30, ge=1)
+    """Continuous recordings are cut to this length for training. Null keeps them whole."""
+
+
+class _File(Declaration):
+    title: str = ""
+    kinds: tuple[Kind, ...] = Field(("categorical", "value", "continuous"), min_length=1)
+    ridge: Ridge | None = None
+    network: Network | None = None
+    training: Training = Training()
+
+    @model_validator(mode="after")
+    def _one_method(self) -> Self:
+        if (self.ridge is None) == (self.network is None):
+            raise ValueError("give either `ridge` or `network`")
+        if self.ridge and "training" in self.model_fields_set:
+            raise ValueError("`training` goes with `network`: a ridge regression is solved, not trained")
+        if len(set(self.training.seeds)) != len(self.training.seeds):
+            raise ValueError("training.seeds names a seed twice")
+        return self
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    title: str
+    kinds: tuple[Kind, ...]
+    """The kinds of task that it scores."""
+    method: Ridge | Network
+    training: Training
+    """Used by a network only."""
+    built_in: bool
+
+    @property
+    def ranked(self) -> bool:
+        return self.built_in and self.name == RANKED
+
+    @property
+    def seeds(self) -> tuple[int, ...]:
+        return self.training.seeds if isinstance(self.method, Network) else ()
+
+    @property
+    def digest(self) -> str:
+        """Of every setting that changes a score."""
+        parts = [self.method, self.training] if isinstance(self.method, Network) else [self.method]
+        # Validated afresh, so that a default of 30 and a typed 30 are the same number.
+        return digest([type(part)(**dict(part)).model_dump(mode="json") for part in parts])
+
+    @property
+    def info(self) -> ProtocolInfo:
+        return ProtocolInfo(name=self.name, digest=self.digest, seeds=self.seeds)
+
+
+def protocol_names() -> list[str]:
+    return list(declared(FOLDER))
+
+
+def load_protocol(name: str | Path) -> Protocol:
+    path = find(FOLDER, name, "protocol")
+    file = read_declaration(_File, path)
+    method = file.ridge or file.network
+    assert method is not None
+    return Protocol(path.stem, file.title or path.stem, file.kinds, method, file.training, is_built_in(path, FOLDER))
