@@ -24,6 +24,8 @@ class EncoderInfo:
     """Samples from one frame to the next."""
     centre: float = 200
     """The sample on which the first frame is centred."""
+    shortest: int = 400
+    """Shorter waves are padded with silence to this many samples."""
     settings: str = ""
     """A digest of all else that changes a feature."""
     parameters: int = 0
@@ -36,6 +38,9 @@ class EncoderInfo:
     step_deviation: bool = False
     """Whether an annotation step is described by its frames' standard deviation as well as their mean."""
 
+    def padded(self, wave: Wave) -> Wave:
+        return wave if len(wave) >= self.shortest else np.pad(wave, (0, self.shortest - len(wave)))
+
     def frame_times(self, frames: int) -> NDArray[np.float64]:
         """The centre of each frame, in seconds."""
         return (self.centre + self.hop * np.arange(frames, dtype=np.float64)) / RATE
@@ -47,5 +52,5 @@ class Encoder(Protocol):
     def info(self) -> EncoderInfo: ...
 
     def encode(self, waves: Sequence[Wave]) -> Sequence[Tensor]:
-        """For each mono 16 kHz wave of 0.1 to 30 s: layers x frames x width, whatever the other waves are."""
+        """For each mono 16 kHz wave of up to 30 s: layers x frames x width, whatever the other waves are."""
         ...

@@ -1,0 +1,70 @@
+"""Showing and pruning the feature cache."""
+
+import json
+import re
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from ressenti.base.errors import InputError, unknown
+from ressenti.encoders.cache import LABEL, features_folder, size_text
+
+
+@dataclass(frozen=True)
+class Shelf:
+    folder: Path
+    name: str
+    precision: str
+    entries: int
+    size: int
+    idle_days: float
+
+
+def shelves() -> list[Shelf]:
+    """What the cache holds, most recently used first."""
+    found = []
+    for folder in features_folder().glob("*"):
+        if not re.fullmatch("[0-9a-f]{32}", folder.name):
+            continue
+        try:
+            label, used = json.loads((folder / LABEL).read_bytes()), (folder / LABEL).stat().st_mtime
+        except (OSError, ValueError):
+            label, used = {"name": "(unknown)", "precision": ""}, folder.stat().st_mtime
+        sizes = [path.stat().st_size for path in folder.glob("*/[!.]*")]
+        idle = (time.time() - used) / 86400
+        found.append(Shelf(folder, label["name"], label["precision"], len(sizes), sum(sizes), idle))
+    return sorted(found, key=lambda shelf: shelf.idle_days)
+
+
+def report() -> str:
+    held = shelves()
+    wide = max([5, *(len(shelf.name) for shelf in held)])
+    rows = [
+        f"{shelf.name:{wide}}  {shelf.precision:9}  {shelf.entries:9,}  {size_text(shelf.size):>9}  "
+        + (f"{shelf.idle_days:.0f} days ago" if shelf.idle_days >= 1.5 else "lately")
+        for shelf in held
+    ]
+    heading = [f"{'model':{wide}}  precision    entries       size  last used"] if held else []
+    return "\n".join([*heading, *rows, f"{size_text(sum(shelf.size for shelf in held))} in {features_folder()}"])
+
+
+def prune(model: str | None, idle_days: float | None, keep_gb: float | None, everything: bool) -> str:
+    """Delete the features that meet every condition given, and say what went."""
+    if everything != (model is None and idle_days is None and keep_gb is None):
+        raise InputError("say what to delete: either --all, or any of --model, --days and --keep-gb.")
+    held = shelves()
+    if model is not None and model not in (names := {shelf.name for shelf in held}):
+        raise unknown("cached model", model, names)
+    freed = kept = 0
+    for shelf in held:
+        if (
+            model in (None, shelf.name)
+            and (idle_days is None or shelf.idle_days >= idle_days)
+            and (keep_gb is None or kept + shelf.size > keep_gb * 1e9)
+        ):
+            shutil.rmtree(shelf.folder)
+            freed += shelf.size
+        else:
+            kept += shelf.size
+    return f"deleted {size_text(freed)}; {size_text(kept)} is left"
