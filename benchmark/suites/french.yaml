@@ -1,0 +1,8 @@
+title: French
+description: RECOLA, AlloSat, CaFE and GEMEP.
+tasks:
+  - recola-arousal
+  - recola-valence
+  - allosat
+  - cafe
+  - gemep

@@ -1,0 +1,5 @@
+title: AlloSat satisfaction
+corpus: allosat
+kind: continuous
+target: satisfaction
+split: official

@@ -1,0 +1,8 @@
+title: EmoDB
+corpus: emodb
+kind: categorical
+classes: [anger, boredom, disgust, fear, happiness, neutral, sadness]
+# A man and a woman in each fold.
+folds: [["03", "08"], ["10", "09"], ["11", "13"], ["12", "14"], ["15", "16"]]
+published: {dev: ["11", "13"], test: ["15", "16"]}
+tested: {linear: 535, published: 127}

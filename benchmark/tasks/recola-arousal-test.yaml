@@ -1,0 +1,5 @@
+title: RECOLA arousal, test partition
+corpus: recola
+kind: continuous
+target: arousal
+split: official

@@ -1,0 +1,5 @@
+title: RECOLA valence, test partition
+corpus: recola
+kind: continuous
+target: valence
+split: official

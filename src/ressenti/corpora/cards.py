@@ -1,0 +1,139 @@
+"""Corpus cards: what a corpus is, whose it is, how to get it, and what a whole copy holds."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from ressenti.base.declarations import Declaration, declared, is_built_in, read_yaml, validate
+from ressenti.base.errors import InputError, unknown
+from ressenti.corpora.sheets import plain
+
+FOLDER = "corpora"
+
+
+def _known_format(version: int) -> int:
+    if version != 1:
+        raise ValueError(f"this version of Ressenti reads format 1, not {version}. Upgrade Ressenti")
+    return version
+
+
+Format = Annotated[int, AfterValidator(_known_format)]
+Name = Annotated[str, Field(min_length=1), AfterValidator(plain)]
+"""A class or a target: letter case and spacing make no difference."""
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Polarity = Literal["negative", "neutral", "positive"]
+
+
+class Download(Declaration):
+    url: str = Field(pattern="^https?://")
+    """A zip or tar archive."""
+    bytes: PositiveInt | None = None
+    checksum: str | None = Field(None, pattern="^(md5:[0-9a-fA-F]{32}|sha256:[0-9a-fA-F]{64})$")
+
+
+class Expected(Declaration):
+    """What a whole copy holds, outside its optional split."""
+
+    items: PositiveInt | None = None
+    speakers: PositiveInt | None = None
+    classes: dict[Name, PositiveInt] = {}
+    splits: dict[Literal["train", "dev", "test"], PositiveInt] = {}
+    seconds: PositiveFloat | None = None
+    tolerance: float = Field(0.01, ge=0, le=0.5)
+    """The share of `seconds` by which a copy may differ."""
+    repeats: int | None = Field(None, ge=0)
+    """Clips whose sound is exactly that of another."""
+    confirmed: bool = True
+    """A copy that differs from confirmed figures is refused. Otherwise it is accepted with a warning."""
+
+
+class Card(Declaration):
+    format: Format = 1
+    name: str
+    """The file's name."""
+    title: str
+    language: str
+    """A language code, or `mul` for several."""
+    licence: str
+    credit: str = ""
+    """Who made it, in a few words, shown wherever a result is."""
+    citation: str = ""
+    url: str | None = None
+    aliases: tuple[str, ...] = ()
+    """Other names that it goes by, as in a model's list of pretraining data."""
+    use: Literal["emotion", "speech"] = "emotion"
+    """`speech` is pretraining data: unlabelled, of any size, and never decoded whole by `corpus add`."""
+    speech: Literal["read", "broadcast", "spontaneous", "telephone", "acted", "synthetic"] | None = None
+    """The kind of speech, for a pretraining record."""
+    access: Literal["open", "agreement", "generated", "private"] = "private"
+    obtain: str = ""
+    """How to get a copy, and what else `corpus add` needs."""
+    download: Download | None = None
+    generator: Literal["clips", "traces", "speech"] | None = None
+    """For the demo: what `corpus fetch` synthesises."""
+    reader: str = "table"
+    options: dict[str, str] = {}
+    """Keyword arguments for the reader."""
+    expected: Expected = Expected()
+    optional_split: Literal["test"] | None = None
+    """A split whose labels most holders lack. It counts only for the tasks that use it."""
+    digest: Digest | None = None
+    """Of the items outside the optional split. Results are ranked only once it is pinned."""
+    full_digest: Digest | None = None
+    """Of all items, for the tasks that use the optional split."""
+    synthetic: bool = False
+    """The speech or its labels were generated or derived."""
+    tested_on_real_copy: bool = False
+    polarity: dict[Name, Polarity] = {}
+    """Classes grouped for comparisons across corpora."""
+
+    @field_validator("use", "speech", "access", "reader", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.generator and not self.synthetic:
+            raise ValueError("a generated corpus must say 'synthetic: true'")
+        return self
+
+    @property
+    def built_in(self) -> bool:
+        return is_built_in(card_file(self.name), FOLDER)
+
+    @property
+    def how_to_get(self) -> str:
+        if self.download or self.generator:
+            return f"Get it with: ressenti corpus fetch {self.name}"
+        return f"{self.obtain} Add your copy with: ressenti corpus add {self.name} PATH".lstrip()
+
+
+def named_content(path: Path, name: str) -> dict[str, object]:
+    """A declaration's keys, in lower case, with the name that its file gives it."""
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold 'key: value' lines.")
+    keys = {str(key).strip().lower(): value for key, value in content.items() if value is not None}
+    if len(keys) < sum(value is not None for value in content.values()):
+        raise InputError(f"{path} gives one key twice, in different letter case. Remove one.")
+    if keys.get("name", path.stem) != path.stem:
+        raise InputError(f"{path} says 'name: {keys['name']}', but its name is the file's. Remove that line.")
+    return keys | {"name": name}
+
+
+def card_names() -> list[str]:
+    return list(declared(FOLDER))
+
+
+def card_file(name: str) -> Path:
+    known = declared(FOLDER)
+    if name not in known:
+        raise unknown("corpus", name, known)
+    return known[name]
+
+
+def load_card(name: str) -> Card:
+    path = card_file(name)
+    return validate(Card, named_content(path, name), path)

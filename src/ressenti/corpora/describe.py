@@ -1,0 +1,103 @@
+"""Corpora in words, for the terminal."""
+
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+
+from ressenti.corpora.cards import Card, card_names, load_card
+from ressenti.corpora.copies import duration
+from ressenti.corpora.index import Index, find_index, is_present
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def fields(title: str, values: Mapping[str, object]) -> str:
+    """A title, and under it each value that is not empty."""
+    lines = [
+        textwrap.fill(
+            str(value),
+            110,
+            initial_indent=f"  {name:<12}",
+            subsequent_indent=" " * 14,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for name, value in values.items()
+        if value
+    ]
+    return "\n".join([title, *lines])
+
+
+def presence(card: Card) -> str:
+    if is_present(card.name):
+        return "here"
+    if card.download or card.generator:
+        return "to fetch"
+    return "needs an agreement" if card.access == "agreement" else "to add"
+
+
+def _counts(counts: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts)
+
+
+def _size(items: int | None, speakers: int | None, seconds: float | None) -> str:
+    parts = (items and f"{items:,} items", speakers and f"{speakers:,} speakers", seconds and duration(seconds))
+    return ", ".join(str(part) for part in parts if part)
+
+
+def list_corpora() -> str:
+    cards = sorted(map(load_card, card_names()), key=lambda card: card.use)
+    rows = [
+        (
+            card.name,
+            ("scoring" if card.use == "emotion" else "pretraining") + (" (synthetic)" if card.synthetic else ""),
+            card.language,
+            presence(card),
+            textwrap.shorten(card.licence, 45, placeholder="…"),
+        )
+        for card in cards
+    ]
+    return columns([("corpus", "for", "language", "copy", "licence"), *rows])
+
+
+def describe_copy(card: Card, index: Index) -> str:
+    """What `add` and `fetch` report."""
+    size = _size(len(index.clips), index.speakers, sum(index.seconds.values()))
+    lines = [
+        f"{card.name}{' (synthetic)' if card.synthetic else ''} is ready: {size}{', ' * bool(size)}in {index.root}"
+    ]
+    if index.warnings:
+        lines += ["warning: this copy differs from its card, whose figures are unconfirmed:"]
+        lines += [f"  {warning}" for warning in index.warnings]
+    if card.use == "emotion" and card.built_in and card.digest is None:
+        lines += [f"Its results are unranked until a maintainer pins the corpus's digest, here {index.core_digest}."]
+    return "\n".join(lines)
+
+
+def show_corpus(name: str) -> str:
+    card = load_card(name)
+    expected, index = card.expected, find_index(card) if is_present(name) else None
+    size = _size(expected.items, expected.speakers, expected.seconds)
+    met = "tested on a real copy" if card.tested_on_real_copy else "has not met a real copy"
+    pinned = card.digest or ("not pinned: results are unranked" if card.use == "emotion" else "")
+    return fields(
+        f"{name}: {card.title}",
+        {
+            "synthetic": card.synthetic and "yes: its speech or labels were generated or derived",
+            "language": card.language,
+            "licence": card.licence,
+            "cite": card.citation or card.credit,
+            "page": card.url,
+            "holds": size and size + ("" if expected.confirmed else " (unconfirmed)"),
+            "classes": _counts(expected.classes.items()),
+            "splits": _counts(expected.splits.items()),
+            "reader": card.reader if card.generator else f"{card.reader} ({met})",
+            "digest": pinned,
+            "copy": index.root if index else f"none here. {card.how_to_get}",
+            "its digest": index and index.core_digest != card.digest and index.core_digest,
+            "full digest": index and index.digest != index.core_digest and index.digest,
+            "warning": index and "; ".join(index.warnings),
+        },
+    )

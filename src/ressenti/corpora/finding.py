@@ -1,0 +1,76 @@
+"""Finding a corpus's files wherever unpacking left them."""
+
+import filecmp
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from ressenti.base.errors import InputError, listed
+from ressenti.corpora.audio import SUFFIXES, survey
+from ressenti.corpora.items import Clip
+
+
+def files_under(root: Path) -> list[Path]:
+    """Every file, nearest first, through links to folders, without hidden files and macOS's archive litter."""
+    found, seen = [], set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        here = Path(folder)
+        seen.add(here.resolve())
+        folders[:] = sorted(
+            name for name in folders if name[0] != "." and name != "__MACOSX" and (here / name).resolve() not in seen
+        )
+        found += [here / name for name in names if name[0] != "."]
+    return sorted(found, key=lambda path: (len(path.parts), str(path)))
+
+
+def inside(files: Iterable[Path], *folders: str, suffix: str | None = None) -> list[Path]:
+    """The files whose nearest folders have these names, in any letter case."""
+    return [
+        path
+        for path in files
+        if tuple(part.lower() for part in path.parts[-1 - len(folders) : -1]) == folders
+        and suffix in (None, path.suffix.lower())
+    ]
+
+
+def audio_only(files: Iterable[Path]) -> list[Path]:
+    return [path for path in files if path.suffix.lower() in SUFFIXES]
+
+
+def _same(first: Path, second: Path) -> bool:
+    if filecmp.cmp(first, second, shallow=False):
+        return True
+    return first.suffix.lower() in SUFFIXES and len(set(survey([Clip(first), Clip(second)]))) == 1
+
+
+def one_each(named: Iterable[tuple[str, Path]]) -> dict[str, Path]:
+    """One file per name. A tree may hold its corpus twice, but not in two versions: we would have to guess."""
+    kept: dict[str, Path] = {}
+    for name, path in named:
+        first = kept.setdefault(name, path)
+        if first != path and not _same(first, path):
+            raise InputError(f"{first} and {path} are two versions of one file. Give the folder of one copy only.")
+    return kept
+
+
+def by_stem(files: Iterable[Path]) -> dict[str, Path]:
+    return one_each((path.stem, path) for path in files)
+
+
+def audio_named(
+    root: Path, pattern: re.Pattern[str], example: str, files: Iterable[Path] | None = None
+) -> list[tuple[Path, re.Match[str]]]:
+    """The audio files whose names match `pattern`, each once. Folder names play no part: unzip garbles them."""
+    audio = audio_only(files_under(root) if files is None else files)
+    matches = {path: match for path in audio if (match := pattern.fullmatch(path.stem))}
+    if not matches:
+        found = f"Its audio is named like {audio[0].name}." if audio else "It holds no audio: is it still an archive?"
+        raise InputError(f"{root} has no audio file named like {example}. {found}")
+    return [(path, matches[path]) for path in one_each((path.stem.lower(), path) for path in matches).values()]
+
+
+def require(root: Path, what: str, missing: Iterable[str]) -> None:
+    """Stop, naming everything of one kind that a copy lacks."""
+    if names := sorted(missing):
+        raise listed(f"{root} is incomplete: it lacks {what} for", names, "Restore them from the owners' archive.")

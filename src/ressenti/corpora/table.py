@@ -1,0 +1,162 @@
+"""A user's own table: one row per clip, with its speaker and a class, a number or a trace."""
+
+import difflib
+import math
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from ressenti.base.errors import InputError
+from ressenti.base.progress import note
+from ressenti.corpora.items import Clip, Item, Sex, Split, Trace
+from ressenti.corpora.sheets import Sheet, mistakes, plain, read_sheet
+from ressenti.corpora.traces import read_trace
+
+SUFFIXES = (".csv", ".tsv", ".txt")
+TARGETS = ("label", "value", "trace")
+COLUMNS = ("path", "speaker", *TARGETS, "split", "start", "end", "text", "sex")
+SPLITS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+SEXES: dict[str, Sex | None] = {
+    **dict.fromkeys(("female", "f", "woman", "w", "femme"), "female"),
+    **dict.fromkeys(("male", "m", "man", "homme", "h"), "male"),
+    **dict.fromkeys(("", "other", "unknown", "x", "na", "n/a", "-", "?")),
+}
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "-", "?")
+"""What spreadsheets and data frames write in place of a missing label."""
+
+Meaning = TypeVar("Meaning")
+
+
+def _target(sheet: Sheet) -> str:
+    targets = [name for name in TARGETS if name in sheet.columns]
+    if len(targets) != 1:
+        raise InputError(
+            f"{sheet.path} must have exactly one of the columns 'label' (a class), 'value' (a number) and 'trace' "
+            f"(a file of ratings over time). Its columns are: {', '.join(filter(None, sheet.columns))}."
+        )
+    return targets[0]
+
+
+def _other_columns(sheet: Sheet) -> None:
+    """Extra columns are harmless, unless one is a misnamed column whose absence would change the score."""
+    others = [name for name in sheet.columns if name and name not in COLUMNS]
+    absent = [name for name in ("split", "start", "end") if name not in sheet.columns]
+    for name in others:
+        for meant in difflib.get_close_matches(re.split(r"[\W_]", name)[0], absent, n=1, cutoff=0.8):
+            unit = "" if meant == "split" else ", in seconds"
+            raise InputError(
+                f"{sheet.path} has a column '{name}' but none named '{meant}'. "
+                f"Name it '{meant}'{unit}, or remove it if it is something else."
+            )
+    if others:
+        note(f"note: {sheet.path.name}: these columns are not read: {', '.join(others)[:200]}")
+
+
+def locate(folder: Path, cell: str) -> Path:
+    """A file named in a table, which may have been written on another system."""
+    path = folder / os.path.expanduser(cell)  # noqa: PTH111 (Path's raises on a name such as ~draft.wav)
+    forms = (Path(unicodedata.normalize(form, str(path).replace("\\", "/"))) for form in ("NFC", "NFD"))
+    return path if os.path.exists(path) else next(filter(os.path.exists, forms), path)  # noqa: PTH110 (likewise)
+
+
+def _words(sheet: Sheet, column: str, meanings: Mapping[str, Meaning], problems: list[str]) -> list[Meaning | None]:
+    cells = sheet.cells(column)
+    if column in sheet.columns:
+        allowed = ", ".join(dict.fromkeys(str(meaning) for meaning in meanings.values() if meaning))
+        problems += [
+            f"line {line}: {column} is '{cell}', not one of {allowed}"
+            for line, cell in zip(sheet.lines, cells, strict=True)
+            if plain(cell) not in meanings
+        ]
+    return [meanings.get(plain(cell)) for cell in cells]
+
+
+def _lookalikes(column: str, names: list[str]) -> list[str]:
+    """A spreadsheet turns 03 into 3 or 3.0: one name written two ways, or two names? Only the user knows."""
+    first: dict[str, str] = {}
+    return [
+        f"{column}s '{other}' and '{name}' may be the same: write them alike, or name them apart"
+        for name in sorted(set(names))
+        if (number := re.fullmatch(r"0*([0-9]+?)([.,]0+)?", name))
+        and (other := first.setdefault(number[1], name)) != name
+    ]
+
+
+def _cut(trace: Trace, clip: Clip) -> Trace:
+    start = clip.start or 0
+    kept = (trace.times >= start) & (trace.times <= (clip.end or math.inf))
+    if kept.sum() < 2:
+        raise InputError("its trace has no ratings between start and end. Count its times from the file's beginning")
+    return Trace(trace.times[kept] - start, trace.values[kept])
+
+
+def _ids(clips: list[Clip]) -> list[str]:
+    """Names that stay the same when the files are moved together, or converted to another format."""
+    paths = {clip.path: Path(os.path.normpath(clip.path)) for clip in clips}
+    top = os.path.commonpath([path.parent for path in paths.values()])
+    full = {path: unicodedata.normalize("NFC", normal.relative_to(top).as_posix()) for path, normal in paths.items()}
+    stems = {name: name.removesuffix(Path(name).suffix) for name in full.values()}
+    uses = Counter(stems.values())
+    names = [stems[name] if uses[stems[name]] == 1 else name for name in (full[clip.path] for clip in clips)]
+    return [
+        name + (f"@{clip.start or 0:09.3f}-{clip.end or math.inf:09.3f}" if clip.start or clip.end else "")
+        for name, clip in zip(names, clips, strict=True)
+    ]
+
+
+def read_table(path: Path) -> list[Item]:
+    """The items of a table, sorted by id. A `value` or a `trace` goes under the key "value"."""
+    sheet = read_sheet(path, ("path", "speaker"))
+    target, folder = _target(sheet), path.absolute().parent
+    _other_columns(sheet)
+    problems: list[str] = []
+    cells = {name: sheet.cells(name) for name in ("path", "speaker", "text", target)}
+    splits, sexes = _words(sheet, "split", SPLITS, problems), _words(sheet, "sex", SEXES, problems)
+    starts, ends = (sheet.numbers(name, optional=True).tolist() for name in ("start", "end"))
+    values = sheet.numbers("value").tolist() if target == "value" else []
+    trace_of = cache(read_trace)
+    items = []
+    for row, line in enumerate(sheet.lines):
+        start, end = (None if math.isnan(time) else time for time in (starts[row], ends[row]))
+        speaker, rating = plain(cells["speaker"][row]), cells[target][row]
+        clip = Clip(locate(folder, cells["path"][row]), start or None, end)
+        item = Item("", clip, speaker, split=splits[row], sex=sexes[row], text=cells["text"][row] or None)
+        if empty := [name for name in ("path", "speaker", target) if not plain(cells[name][row])]:
+            problems.append(f"line {line}: no {' and no '.join(empty)}")
+        elif plain(rating) in BLANKS:
+            problems.append(f"line {line}: {target} '{rating}' stands for a missing one: fill it in, or remove the row")
+        elif "\0" in cells["path"][row] + rating:
+            problems.append(f"line {line}: it holds a null character")
+        elif (start or 0) < 0 or (end is not None and end <= (start or 0)):
+            problems.append(f"line {line}: start must be 0 or more, and end must come after it")
+        elif target == "label":
+            item = replace(item, label=plain(rating))
+        elif target == "value":
+            item = replace(item, values={"value": values[row]})
+        else:
+            try:
+                item = replace(item, traces={"value": _cut(trace_of(locate(folder, rating)), clip)})
+            except InputError as error:
+                problems.append(f"line {line}: {error}".replace("\n", "\n  "))
+        items.append(item)
+    ids, seen = _ids([item.clip for item in items]), dict[str, int]()
+    problems += [
+        f"line {line}: the same clip as line {seen[name]}: keep one row per clip"
+        for name, line, file in zip(ids, sheet.lines, cells["path"], strict=True)
+        if file and seen.setdefault(name, line) != line
+    ]
+    problems += _lookalikes("speaker", [item.speaker for item in items])
+    problems += _lookalikes("label", [item.label or "" for item in items])
+    if problems:
+        raise mistakes(path, problems)
+    return sorted((replace(item, id=name) for item, name in zip(items, ids, strict=True)), key=lambda item: item.id)

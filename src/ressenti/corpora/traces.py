@@ -1,0 +1,33 @@
+"""Ratings over time, read on their own file's clock."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ressenti.base.errors import InputError
+from ressenti.corpora.items import Trace
+from ressenti.corpora.sheets import read_sheet
+
+
+def make_trace(path: Path, times: NDArray[np.float64], values: NDArray[np.float64]) -> Trace:
+    """The ratings of one file, in the order of time."""
+    order = np.argsort(times, kind="stable")
+    times, values = times[order], values[order]
+    if len(times) < 2:
+        raise InputError(f"{path} has fewer than two ratings. A trace has one row per step of time.")
+    if times[0] < 0:
+        raise InputError(f"{path} has the time {times[0]:g}. Times are seconds from the start of the recording.")
+    if len(twice := times[1:][np.diff(times) == 0]):
+        raise InputError(f"{path} rates the time {twice[0]:g} s twice. Keep one row per time: average the raters.")
+    return Trace(times, values)
+
+
+def read_trace(path: Path) -> Trace:
+    sheet = read_sheet(path, ("time", "value"))
+    return make_trace(path, sheet.numbers("time"), sheet.numbers("value"))
+
+
+def step(trace: Trace) -> float:
+    """The usual time between two ratings."""
+    return float(np.median(np.diff(trace.times)))

@@ -1,0 +1,41 @@
+"""Suites: fixed lists of tasks."""
+
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from ressenti.base.declarations import Declaration, declared, find, validate
+from ressenti.base.errors import InputError, unknown
+from ressenti.corpora.cards import Format, named_content
+from ressenti.results.specs import task_names
+
+FOLDER = "benchmark/suites"
+
+
+class Suite(Declaration):
+    format: Format = 1
+    name: str
+    """The file's name."""
+    title: str
+    description: str = ""
+    tasks: tuple[str, ...] = Field(min_length=1)
+
+    @field_validator("tasks")
+    @classmethod
+    def _once_each(cls, tasks: tuple[str, ...]) -> tuple[str, ...]:
+        if twice := sorted({task for task in tasks if tasks.count(task) > 1}):
+            raise ValueError(f"{', '.join(twice)} is listed more than once")
+        return tasks
+
+
+def suite_names() -> list[str]:
+    return list(declared(FOLDER))
+
+
+def load_suite(name: str | Path) -> Suite:
+    path, known = find(FOLDER, name, "suite"), task_names()
+    suite = validate(Suite, {"title": path.stem} | named_content(path, path.stem), path)
+    for task in suite.tasks:
+        if task not in known:
+            raise InputError(f"{path}: {unknown('task', task, known)}")
+    return suite
