@@ -57,6 +57,6 @@ def digest(value: object) -> str:
 
 def file_name(name: str) -> str:
     """A file name for any text. Where more than a slash had to go, a digest keeps different names apart."""
-    if re.fullmatch(r"[A-Za-z0-9][\w.-]{0,60}(/[\w.-]{1,60})?", name, re.ASCII) and "--" not in name:
+    if re.fullmatch(r"[A-Za-z0-9][\w.-]{0,60}(/[\w.-]{1,60})?", name, re.ASCII) and not re.search("--|-/|/-", name):
         return name.replace("/", "--")
     return f"{re.sub(r'[^A-Za-z0-9]+', '-', name).strip('-')[:60] or 'x'}-{digest(name)[:8]}"

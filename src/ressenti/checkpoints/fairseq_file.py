@@ -8,9 +8,9 @@ from typing import Any
 from torch import Tensor
 
 from ressenti.base.errors import InputError
+from ressenti.checkpoints.record import LAST
 from ressenti.checkpoints.unpickle import open_torch_file, plain
 
-LAST = "checkpoint_last.pt"
 MAX_CONVOLUTIONS = 32
 DEFAULTS: dict[str, Any] = {
     "extractor_mode": "default",

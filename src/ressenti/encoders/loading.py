@@ -11,7 +11,8 @@ from torch import Tensor
 
 from ressenti.base.errors import InputError, unknown
 from ressenti.checkpoints.convert import convert
-from ressenti.checkpoints.fairseq_file import LAST, read_checkpoint
+from ressenti.checkpoints.fairseq_file import read_checkpoint
+from ressenti.checkpoints.record import LAST
 from ressenti.checkpoints.transformers_folder import download, read_folder
 from ressenti.checkpoints.weights import Weights
 from ressenti.corpora.audio import Wave

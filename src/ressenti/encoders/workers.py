@@ -8,11 +8,9 @@ from dataclasses import dataclass
 class Worker:
     index: int = 0
     count: int = 1
-
-    @property
-    def leads(self) -> bool:
-        """The first worker scores. The others only encode their share of the audio."""
-        return self.index == 0
+    leads: bool = True
+    """Whether it scores. torchrun's other ranks only encode; every task of an array scores, as each may have been
+    given another model."""
 
     def owns(self, digest: str) -> bool:
         """Shares follow the audio's content, so workers agree on them without talking, whenever they start."""
@@ -25,4 +23,4 @@ def worker() -> Worker:
 
     tasks, ranks = number("SLURM_ARRAY_TASK_COUNT", 1), number("WORLD_SIZE", 1)
     task = (number("SLURM_ARRAY_TASK_ID", 0) - number("SLURM_ARRAY_TASK_MIN", 0)) // number("SLURM_ARRAY_TASK_STEP", 1)
-    return Worker(task * ranks + number("RANK", 0), tasks * ranks)
+    return Worker(task * ranks + number("RANK", 0), tasks * ranks, number("RANK", 0) == 0)
