@@ -5,3 +5,4 @@ ridge:
   windows: [0.5, 1, 2, 4, 8]
   delays: [0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5]
   groups: 20
+  search: {layers: 4, groups: 5, spacing: 0.5}

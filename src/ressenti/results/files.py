@@ -12,17 +12,22 @@ from ressenti.results.schema import FORMAT, Result
 MAX_BYTES = 200_000_000
 
 
+class NewerFormat(InputError):
+    """The file is sound, but a later Ressenti wrote it."""
+
+
 def results_folder() -> Path:
     """Where results go unless another folder is asked for."""
     return data_folder() / "results"
 
 
-def result_place(folder: Path, model: str, task: str, protocol: str) -> Path:
-    return folder / file_name(model) / f"{file_name(task)}.{file_name(protocol)}.json"
+def result_place(folder: Path, model: str, task: str, protocol: str, precision: str = "float32") -> Path:
+    lower = "" if precision == "float32" else f".{precision}"
+    return folder / file_name(model) / f"{file_name(task)}.{file_name(protocol)}{lower}.json"
 
 
 def result_path(folder: Path, result: Result) -> Path:
-    return result_place(folder, result.model.name, result.task.name, result.protocol.name)
+    return result_place(folder, result.model.name, result.task.name, result.protocol.name, result.precision)
 
 
 def side_file(result_file: Path, ending: str) -> Path:
@@ -53,7 +58,7 @@ def read_result(path: Path) -> Result:
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise InputError(f"{path} is not a result file: it has no format version. {remedy}")
     if content["format"] > FORMAT:
-        raise InputError(f"{path} has format {content['format']}, and this Ressenti reads {FORMAT}. Upgrade Ressenti.")
+        raise NewerFormat(f"{path} has format {content['format']}, and this Ressenti reads {FORMAT}. Upgrade Ressenti.")
     return validate(Result, content, path)
 
 

@@ -63,3 +63,15 @@ def skill(metric: Metric, statistics: Array) -> Array:
     if metric == "mae":
         return _ratio(statistics[..., 2] - statistics[..., 1], statistics[..., 2])
     return score(metric, statistics)
+
+
+def statistics(metric: Metric, truth: Array, outputs: Array, chance: float = 0) -> Array:
+    """The statistics of outputs (items, outputs): a score for each class under UAR, and one value otherwise."""
+    if metric == "uar":
+        return uar_statistics(truth, outputs.argmax(axis=1), outputs.shape[1])
+    return ccc_statistics(truth, outputs[:, 0]) if metric == "ccc" else mae_statistics(truth, outputs[:, 0], chance)
+
+
+def merit(metric: Metric, truth: Array, outputs: Array) -> float:
+    """The score of outputs (items, outputs), with the sign that makes higher better."""
+    return SIGN[metric] * float(score(metric, statistics(metric, truth, outputs)))

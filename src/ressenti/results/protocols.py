@@ -16,17 +16,29 @@ RANKED = "linear"
 Width = Annotated[int, Field(ge=1, le=8192)]
 
 
+class Search(Declaration):
+    """How much of a continuous task is used to choose its window and delay. The fit itself uses all of it."""
+
+    layers: int = Field(4, ge=1)
+    """Evenly spread through the model."""
+    groups: int = Field(5, ge=2, le=100)
+    """Of held-out speakers."""
+    spacing: float = Field(0.5, ge=0)
+    """Seconds between the steps that are kept, at most."""
+
+
 class Ridge(Declaration):
     """A ridge regression per layer."""
 
     log_penalties: tuple[Annotated[float, Field(ge=-6, le=6)], ...] = Field(min_length=1, max_length=100)
     """Powers of ten, times the feature count for clips and the number of training steps for traces."""
-    windows: tuple[Annotated[float, Field(ge=0, le=120)], ...] = Field((0,), min_length=1, max_length=20)
+    windows: tuple[Annotated[float, Field(ge=0, le=120)], ...] = Field((0.0,), min_length=1, max_length=20)
     """Seconds over which a continuous task's features are averaged."""
-    delays: tuple[Annotated[float, Field(ge=0, le=60)], ...] = Field((0,), min_length=1, max_length=50)
+    delays: tuple[Annotated[float, Field(ge=0, le=60)], ...] = Field((0.0,), min_length=1, max_length=50)
     """Seconds by which the raters lag the audio."""
     groups: int = Field(20, ge=2, le=100)
     """Training speakers are held out one at a time, or in this many groups where they are more."""
+    search: Search = Search()
 
 
 class Network(Declaration):
@@ -58,11 +70,13 @@ class Training(Declaration):
     learning_rate: float = Field(1e-3, gt=0)
     """Of Adam."""
     batch: int = Field(32, ge=1)
-    """Clips, chunks or recordings per update."""
+    """Clips per update."""
+    trace_batch: int = Field(8, ge=1)
+    """Chunks, or whole recordings, per update on a continuous task."""
     epochs: int = Field(250, ge=1)
     patience: int | None = Field(15, ge=1)
     """Epochs without a better dev score before stopping. Null never stops early."""
-    chunk_seconds: float | None = Field(30, ge=1)
+    chunk_seconds: float | None = Field(30.0, ge=1)
     """Continuous recordings are cut to this length for training. Null keeps them whole."""
 
 
@@ -107,8 +121,7 @@ class Protocol:
     def digest(self) -> str:
         """Of every setting that changes a score."""
         parts = [self.method, self.training] if isinstance(self.method, Network) else [self.method]
-        # Validated afresh, so that a default of 30 and a typed 30 are the same number.
-        return digest([type(part)(**dict(part)).model_dump(mode="json") for part in parts])
+        return digest([part.model_dump(mode="json") for part in parts])
 
     @property
     def info(self) -> ProtocolInfo:

@@ -80,6 +80,8 @@ class Result(Declaration):
     model: ModelInfo
     task: TaskInfo
     protocol: ProtocolInfo
+    audio_digest: str | None = None
+    """Of the decoded audio, which the corpus digest leaves out. It differs between copies at different rates."""
     precision: Literal["float32", "bf16"]
     versions: dict[str, str]
     cost: Cost

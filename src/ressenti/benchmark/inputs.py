@@ -1,0 +1,82 @@
+"""What a protocol reads of a task's audio, and how it gets it from the feature cache."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ressenti.corpora.items import Trace
+from ressenti.downstream.ridge import Rows
+from ressenti.encoders.features import Features
+from ressenti.encoders.views import Frames, Moments, Steps, View
+from ressenti.results.metrics import Array
+from ressenti.results.protocols import Network, Ridge
+from ressenti.results.tasks import Task
+
+KEPT_BYTES = 256 << 20
+"""Pooled features up to this size are read once. More are read a layer at a time."""
+
+
+def _by_step(task: Task, method: Ridge | Network) -> bool:
+    return task.info.kind == "continuous" and (isinstance(method, Ridge) or method.rate == "steps")
+
+
+def views(task: Task, method: Ridge | Network) -> View | list[View]:
+    if _by_step(task, method):
+        return [Steps(item.traces[task.target].times, last_only=isinstance(method, Network)) for item in task.items]
+    return Moments() if isinstance(method, Ridge) else Frames()
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """`features` must have been asked for with `views(task, method)`."""
+
+    task: Task
+    method: Ridge | Network
+    features: Features
+
+    @property
+    def layers(self) -> int:
+        return self.features.encoder.info.layers
+
+    @cached_property
+    def traces(self) -> list[Trace]:
+        return [item.traces[self.task.target] for item in self.task.items]
+
+    @cached_property
+    def flagged(self) -> bool:
+        """Whether a last feature says when the rated person speaks."""
+        return self.task.info.kind == "continuous" and all(item.turns is not None for item in self.task.items)
+
+    @cached_property
+    def _kept(self) -> Rows | None:
+        if len(self.features) * self.features[0].nbytes > KEPT_BYTES:
+            return None
+        return np.fromiter(self.features, np.dtype((np.float32, self.features[0].shape)), len(self.features))
+
+    def moments(self, item: int) -> Rows:
+        """(layers, features) of one clip."""
+        return self.features[item] if self._kept is None else self._kept[item]
+
+    def layer_moments(self, layer: int) -> Rows:
+        """(items, features) of one layer."""
+        if self._kept is not None:
+            return self._kept[:, layer]
+        rows = (self.features.layer(item, layer) for item in range(len(self.features)))
+        return np.fromiter(rows, np.dtype((np.float32, self.features[0].shape[1])), len(self.features))
+
+    def times(self, item: int, length: int) -> Array:
+        """Of the rows of `sequence(item)`, in seconds."""
+        by_step = _by_step(self.task, self.method)
+        return self.traces[item].times if by_step else self.features.encoder.info.frame_times(length)
+
+    def sequence(self, item: int, layer: int = 0) -> Rows:
+        """(steps or frames, features). A network's view holds the last layer alone, as layer 0."""
+        rows = self.features.layer(int(item), layer)
+        if not self.flagged:
+            return rows
+        times = self.times(item, len(rows))
+        speaking = np.zeros((len(rows), 1), np.float32)
+        for start, end in self.task.items[item].turns or ():
+            speaking[slice(*np.searchsorted(times, [start, end]))] = 1
+        return np.hstack([rows, speaking])

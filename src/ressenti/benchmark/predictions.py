@@ -1,0 +1,42 @@
+"""Predictions per item, written beside a result. They hold labels and speakers' names, so they are never submitted."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from ressenti.base.files import whole_file
+from ressenti.results.files import side_file
+from ressenti.results.metrics import Array
+from ressenti.results.schema import Result
+from ressenti.results.tasks import Task
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def _rows(task: Task, position: int, outputs: Array) -> Iterator[list[object]]:
+    item, classes = task.items[position], task.info.classes
+    who = [spreadsheet_text(item.id), spreadsheet_text(item.speaker)]
+    if task.info.kind == "continuous":
+        trace = item.traces[task.target]
+        for row in zip(trace.times.tolist(), trace.values.tolist(), *outputs[:, :, 0].tolist(), strict=True):
+            yield [*who, *row]
+    elif task.info.kind == "value":
+        yield [*who, item.values[task.target], *outputs[:, 0, 0].tolist()]
+    else:
+        yield [*who, *map(spreadsheet_text, [str(item.label), *(classes[best] for best in outputs[:, 0].argmax(1))])]
+
+
+def write_predictions(task: Task, predictions: dict[int, Array], result: Result, result_file: Path) -> None:
+    predicted = [f"prediction_seed_{seed}" for seed in result.protocol.seeds] or ["prediction"]
+    header = ["id", "speaker", *["time"] * (task.info.kind == "continuous"), "reference", *predicted]
+    with (
+        whole_file(side_file(result_file, "predictions.csv")) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        for position in sorted(predictions):
+            writer.writerows(_rows(task, position, predictions[position]))

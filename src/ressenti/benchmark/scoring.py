@@ -1,0 +1,89 @@
+"""Fitting a protocol's probe or head to a task's features, and testing it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from pydantic import JsonValue
+
+from ressenti.benchmark.inputs import Inputs
+from ressenti.downstream.heads import fit_clip_head, fit_trace_head
+from ressenti.downstream.linear_clips import ClipFit, fit_clips
+from ressenti.downstream.linear_traces import TraceFit, fit_traces
+from ressenti.downstream.stream import Stream
+from ressenti.results.folds import Fold
+from ressenti.results.metrics import SIGN, Array
+from ressenti.results.protocols import Network, Protocol, Ridge, Training
+from ressenti.results.schema import Unit
+from ressenti.results.tasks import Task
+from ressenti.results.units import Tally, truths
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    predictions: dict[int, Array]
+    """By test item: seeds (or 1) x its labels x outputs."""
+    units: tuple[Unit, ...]
+    statistics: Array
+    layer_statistics: Array
+    choices: tuple[dict[str, JsonValue], ...]
+
+
+def folds_for(task: Task, protocol: Protocol) -> list[Fold]:
+    return task.folds if isinstance(protocol.method, Ridge) else [task.published]
+
+
+def fit_linear(inputs: Inputs, folds: Sequence[Fold]) -> list[ClipFit] | list[TraceFit]:
+    """One fit per fold. To fit on everything, give one fold that trains on every item and tests none."""
+    task, settings = inputs.task, inputs.method
+    assert isinstance(settings, Ridge)
+    speakers = [item.speaker for item in task.items]
+    if task.info.kind == "continuous":
+        return fit_traces(inputs.sequence, inputs.layers, inputs.traces, speakers, folds, settings)
+    truth, classes = np.concatenate(truths(task)), len(task.info.classes)
+    return fit_clips(inputs.layer_moments, inputs.layers, truth, classes, task.metric, speakers, folds, settings)
+
+
+def _linear(inputs: Inputs) -> Outcome:
+    task, predictions, choices = inputs.task, {}, []
+    tally = Tally(task, task.folds, inputs.layers + 1)
+    fits: Sequence[ClipFit | TraceFit] = fit_linear(inputs, task.folds)
+    for fold, fit in zip(task.folds, fits, strict=True):
+        choice: dict[str, JsonValue] = {"log_penalties": list(fit.log_penalties)}
+        if isinstance(fit, TraceFit):
+            choice |= {"window": fit.probe.window, "delay": fit.probe.delay}
+        choices.append(choice)
+        for item in map(int, fold.test):
+            if isinstance(fit, TraceFit):
+                outputs = fit.probe.outputs(partial(inputs.sequence, item), inputs.traces[item].times)[:, :, None]
+            else:
+                layers = fit.probe.layer_outputs(inputs.moments(item))
+                outputs = np.vstack([layers, layers.mean(axis=0)])[:, None]
+            tally.add(item, outputs)
+            predictions[item] = outputs[-1:].copy()
+    return Outcome(predictions, tally.units, tally.statistics[-1:], tally.statistics[:-1], tuple(choices))
+
+
+def _network(inputs: Inputs, network: Network, training: Training, device: str) -> Outcome:
+    task, fold, choices = inputs.task, inputs.task.published, list[dict[str, JsonValue]]()
+    stream, tally = Stream(inputs.sequence, fold.train, device), Tally(task, [fold], len(training.seeds))
+    if task.info.kind == "continuous":
+        fit = partial(fit_trace_head, stream, inputs.times, inputs.traces, fold, network, training)
+    else:
+        truth, classes = np.concatenate(truths(task)), len(task.info.classes)
+        fit = partial(fit_clip_head, stream, truth, classes, task.metric, fold, network, training)
+    fits = [fit(seed) for seed in training.seeds]
+    for seed, stopped in zip(training.seeds, (one.stopped for one in fits), strict=True):
+        dev = SIGN[task.metric] * stopped.dev_merit
+        choices.append({"seed": seed, "epoch": stopped.epoch, "epochs": stopped.epochs, "dev_score": round(dev, 6)})
+    predictions = {item: np.array([one.predict(item) for one in fits]) for item in map(int, fold.test)}
+    for item, outputs in predictions.items():
+        tally.add(item, outputs)
+    return Outcome(predictions, tally.units, tally.statistics, np.zeros(0), tuple(choices))
+
+
+def fit_and_test(inputs: Inputs, protocol: Protocol, device: str) -> Outcome:
+    if isinstance(protocol.method, Ridge):
+        return _linear(inputs)
+    return _network(inputs, protocol.method, protocol.training, device)

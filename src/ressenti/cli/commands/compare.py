@@ -1,0 +1,32 @@
+import json
+from typing import Annotated
+
+import typer
+
+from ressenti.base.errors import InputError
+
+app = typer.Typer()
+
+SIDE = "A result file, or one model's folder of them. With --n, a published CCC."
+
+
+@app.command()
+def compare(
+    first: Annotated[str, typer.Argument(help=SIDE)],
+    second: Annotated[str, typer.Argument(help=SIDE)],
+    protocol: Annotated[str | None, typer.Option(help="Which results of two folders. By default, linear.")] = None,
+    n: Annotated[int | None, typer.Option(help="Fisher's test on two figures, each over this many values.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")] = False,
+) -> None:
+    """Test whether one model is really better than another."""
+    from ressenti.results import compare as comparing
+    from ressenti.results.compare_report import report, summary
+
+    if n is None:
+        found = comparing.compare(first, second, protocol)
+    else:
+        try:
+            found = comparing.compare_published(float(first.replace(",", ".")), float(second.replace(",", ".")), n)
+        except ValueError:
+            raise InputError("with --n, give two published figures, as in: compare 0.744 0.732 --n 529") from None
+    print(json.dumps(summary(found)) if as_json else report(found))

@@ -1,0 +1,159 @@
+"""Whether one result, or one folder of results, is really better than another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ressenti.base.errors import InputError
+from ressenti.results.files import read_result, result_files
+from ressenti.results.jackknife import MIN_UNITS, Estimate
+from ressenti.results.metrics import SIGN, Metric
+from ressenti.results.schema import Result
+from ressenti.results.statistics import ALPHA, fisher_test, holm, result_estimate, score_and_interval, suite_estimate
+from ressenti.results.wording import p_value
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: str
+    second: str
+    task: str | None
+    """None for several tasks together."""
+    metric: Metric | None
+    """None for a suite score."""
+    scores: tuple[float, float]
+    difference: float
+    """The first's score minus the second's."""
+    interval: tuple[float, float] | None
+    p: float | None
+    synthetic: bool = False
+    p_holm: float | None = None
+    """For one task among several: `p` corrected for their number."""
+    z: float | None = None
+    """Of Fisher's test, for published figures."""
+    tasks: tuple["Comparison", ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Results that only one of two folders holds."""
+
+    @property
+    def better(self) -> str | None:
+        """None where the data cannot tell."""
+        p = self.p if self.p_holm is None else self.p_holm
+        if p is None or p >= ALPHA:
+            return None
+        return self.first if self.difference * SIGN[self.metric or "ccc"] > 0 else self.second
+
+    @property
+    def sentence(self) -> str:
+        where = f" on {self.task}" if self.task else f" over these {len(self.tasks)} tasks" if self.tasks else ""
+        where += " (synthetic)" * self.synthetic
+        if self.p is None:
+            return f"The data cannot tell which is better{where}: a test needs at least {MIN_UNITS} test speakers."
+        p = p_value(self.p) if self.p_holm is None else f"{p_value(self.p_holm)} after Holm's correction"
+        if self.better is None:
+            return f"The data cannot tell whether {self.first} or {self.second} is better{where} ({p})."
+        worse = self.second if self.better == self.first else self.first
+        return f"{self.better} is better than {worse}{where} ({p})."
+
+
+def _obstacle(first: Result, second: Result) -> str | None:
+    """Why two results cannot be paired speaker by speaker."""
+    if first.task.digest != second.task.digest or (first.metric, first.task.classes) != (
+        second.metric,
+        second.task.classes,
+    ):
+        return f"they are of different tasks ({first.task.name} and {second.task.name}, by their digests)"
+    if first.task.corpus_digest != second.task.corpus_digest:
+        return f"they come from different copies of {first.task.corpus}"
+    if set(first.units) != set(second.units):
+        return f"they test different speakers (under {first.protocol.name} and {second.protocol.name})"
+    return None
+
+
+def _names(first: Result, second: Result) -> tuple[str, str]:
+    """The models' names, with whatever else tells the two apart."""
+    traits = [(one.protocol.name, one.precision, one.task.name) for one in (first, second)]
+    differing = [index for index, (a, b) in enumerate(zip(*traits, strict=True)) if a != b]
+    a, b = (
+        one.model.name + (f" ({', '.join(own[index] for index in differing)})" if differing else "")
+        for one, own in zip((first, second), traits, strict=True)
+    )
+    return (f"the first {a}", f"the second {b}") if a == b else (a, b)
+
+
+def _paired(names: tuple[str, str], a: Estimate, b: Estimate, synthetic: bool) -> Comparison:
+    gap = a - b
+    return Comparison(*names, None, None, (a.value, b.value), gap.value, gap.interval(), gap.p(), synthetic)
+
+
+def _alike(second: Result, first: Result) -> Result:
+    """A table is the same task under any file name, and estimates are paired by the corpus's name."""
+    return second.model_copy(update={"task": first.task})
+
+
+def compare_results(first: Result, second: Result) -> Comparison:
+    """The jackknife over test speakers of the difference between two scores."""
+    if obstacle := _obstacle(first, second):
+        raise InputError(f"these results cannot be compared: {obstacle}. Score both on one task, under one protocol.")
+    estimates = result_estimate(first), result_estimate(_alike(second, first))
+    found = _paired(_names(first, second), *estimates, first.task.synthetic)
+    return replace(found, task=first.task.name, metric=first.metric)
+
+
+def compare_suites(pairs: Sequence[tuple[Result, Result]]) -> Comparison:
+    """Two models over several tasks: the difference of their suite scores, and each task under Holm's correction."""
+    each = [compare_results(*pair) for pair in pairs]
+    if len(each) == 1:
+        return each[0]
+    corrected = iter(holm([one.p for one in each if one.p is not None]))
+    each = [one if one.p is None else replace(one, p_holm=next(corrected)) for one in each]
+    estimates = suite_estimate([a for a, _ in pairs]), suite_estimate([_alike(b, a) for a, b in pairs])
+    return replace(_paired(_names(*pairs[0]), *estimates, any(one.synthetic for one in each)), tasks=tuple(each))
+
+
+def compare_published(first: float, second: float, n: int) -> Comparison:
+    """Two reported correlations, by Fisher's unpaired test. It takes the `n` observations to be independent."""
+    if not (abs(first) < 1 and abs(second) < 1 and n > 3):
+        raise InputError("Fisher's test takes two correlations between -1 and 1, such as 0.744, and --n above 3.")
+    z, p = fisher_test(first, second, n)
+    return Comparison(f"{first:g}", f"{second:g}", None, "ccc", (first, second), first - second, None, p, z=z)
+
+
+def _sound(path: Path) -> Result:
+    result = read_result(path)
+    if abs(score_and_interval(result.metric, result.statistics)[0] - result.score) > 1e-9:
+        raise InputError(f"the score in {path} does not follow from its statistics. Run `ressenti evaluate` again.")
+    return result
+
+
+def _held(path: Path) -> list[Result]:
+    results = [_sound(file) for file in (result_files(path) if path.is_dir() else [path])]
+    if not results:
+        raise InputError(f"{path} holds no result file. `ressenti evaluate --out` writes them.")
+    if len(models := sorted({result.model.name for result in results})) > 1:
+        raise InputError(f"{path} holds results of several models ({', '.join(models)}). Give one model's folder.")
+    return results
+
+
+def compare(first: str | Path, second: str | Path, protocol: str | None = None) -> Comparison:
+    """Two result files, or two folders that each hold one model's results.
+
+    Folders are compared on the tasks that they share under `protocol`: by default `linear`, or the only one shared.
+    """
+    paths = Path(first).expanduser(), Path(second).expanduser()
+    ours, theirs = map(_held, paths)
+    if not any(path.is_dir() for path in paths):
+        return compare_results(ours[0], theirs[0])
+    shared = sorted({one.protocol.name for one in ours} & {one.protocol.name for one in theirs})
+    protocol = protocol or (shared[0] if len(shared) == 1 else "linear")
+    if protocol not in shared:
+        remedy = f"Choose --protocol among: {', '.join(shared)}." if shared else "Score both under one protocol."
+        raise InputError(f"{first} and {second} do not both hold results under {protocol}. {remedy}")
+    # Where a task was scored in both precisions, the exact one comes last and is kept.
+    a, b = (
+        {one.task.name: one for one in sorted(side, key=lambda one: one.precision) if one.protocol.name == protocol}
+        for side in (ours, theirs)
+    )
+    if not (tasks := sorted(a.keys() & b.keys())):
+        raise InputError(f"{first} and {second} have no task in common under {protocol}. Score both on one task.")
+    return replace(compare_suites([(a[task], b[task]) for task in tasks]), left_out=tuple(sorted(a.keys() ^ b.keys())))

@@ -1,0 +1,34 @@
+"""What `compare` prints."""
+
+from ressenti.corpora.describe import columns
+from ressenti.results.compare import Comparison
+from ressenti.results.wording import figure, metric_name, p_value, span
+
+
+def summary(comparison: Comparison) -> dict[str, object]:
+    verdict = {"better": comparison.better, "sentence": comparison.sentence}
+    return vars(comparison) | verdict | {"tasks": [summary(one) for one in comparison.tasks]}
+
+
+def _row(one: Comparison) -> list[str]:
+    """Task, metric, both scores, difference, interval and p, as text."""
+    p = one.p if one.p_holm is None else one.p_holm
+    return [
+        one.task or "all",
+        metric_name(one.metric),
+        *(figure(one.metric, score) for score in one.scores),
+        figure(one.metric, one.difference, "+"),
+        span(one.metric, one.interval, "+"),
+        "none" if p is None else p_value(p).removeprefix("p ").removeprefix("= "),
+    ]
+
+
+def report(comparison: Comparison) -> str:
+    if comparison.z is not None:
+        return f"Fisher's unpaired test: z = {comparison.z:.2f}.\n{comparison.sentence}"
+    each = [*comparison.tasks, comparison]
+    header = ["task", "metric", comparison.first, comparison.second, "difference", "95% interval", "p"]
+    lines = [columns([header, *map(_row, each)]), "", *(one.sentence for one in each)]
+    if comparison.left_out:
+        lines.append(f"Left out, as only one side has them: {', '.join(comparison.left_out)}.")
+    return "\n".join(lines)

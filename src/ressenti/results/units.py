@@ -1,0 +1,85 @@
+"""Test speakers as a result file shows them: under pseudonyms, and merged where one alone would give labels away."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ressenti.base.files import digest
+from ressenti.corpora.items import Item
+from ressenti.results.folds import Fold
+from ressenti.results.metrics import Array, statistics
+from ressenti.results.schema import Unit
+from ressenti.results.tasks import Task
+
+MIN_LABELS = 3
+"""The statistics of one or two labels are those labels."""
+MAX_UNITS = 200
+"""With more speakers, small ones are merged further: the interval barely moves, and the file stays small."""
+
+
+def truths(task: Task) -> list[Array]:
+    """Each item's labels: its class's index, its value, or its trace's values."""
+    if task.info.kind == "continuous":
+        return [item.traces[task.target].values for item in task.items]
+    if task.info.kind == "value":
+        return [np.array([item.values[task.target]], np.float64) for item in task.items]
+    index = {name: place for place, name in enumerate(task.info.classes)}
+    return [np.array([index[str(item.label)]], np.float64) for item in task.items]
+
+
+def _pseudonym(items: Sequence[Item]) -> str:
+    """From the items' ids as well as the name, so that trying a list of names does not find it."""
+    return digest(sorted([item.speaker, item.id] for item in items))[:12]
+
+
+def group_units(items: Sequence[Item], labels: Sequence[int], tested: Sequence[int]) -> dict[Unit, list[int]]:
+    """The positions of each unit's items, given how many labels each item has. No label's value plays a part."""
+    speakers = defaultdict(list)
+    for position in sorted(map(int, tested)):
+        speakers[items[position].speaker].append(position)
+
+    def size(group: list[int]) -> int:
+        return sum(labels[position] for position in group)
+
+    def unit(group: list[int]) -> Unit:
+        members = [items[position] for position in group]
+        sexes = {item.sex for item in members}
+        return Unit(id=_pseudonym(members), sex=sexes.pop() if len(sexes) == 1 else None, items=len(group))
+
+    least = max(MIN_LABELS, sum(map(size, speakers.values())) / MAX_UNITS if len(speakers) > MAX_UNITS else 0)
+    groups, filling = [], list[int]()
+    # By sex first, so that merged groups can still show the gap between women and men.
+    for group in sorted(speakers.values(), key=lambda group: (unit(group).sex or "", unit(group).id)):
+        if size(group) >= least:
+            groups.append(group)
+        elif size(filling := filling + group) >= least:
+            groups.append(filling)
+            filling = []
+    if groups:
+        min(reversed(groups), key=size).extend(filling)
+    return dict(sorted(((unit(group), group) for group in groups or [filling]), key=lambda pair: pair[0].id))
+
+
+class Tally:
+    """Gathers test predictions into each unit's sufficient statistics."""
+
+    def __init__(self, task: Task, folds: Sequence[Fold], rows: int) -> None:
+        """`rows` is the number of predictions per item: one per seed, or per layer."""
+        self._metric, self._truths = task.metric, truths(task)
+        tested = [int(item) for fold in folds for item in fold.test]
+        groups = group_units(task.items, [len(labels) for labels in self._truths], tested)
+        self.units = tuple(groups)
+        self._unit = {item: place for place, group in enumerate(groups.values()) for item in group}
+        self._chance: dict[int, float] = {}
+        for fold in folds if task.metric == "mae" else ():
+            median = float(np.median([self._truths[item] for item in fold.train]))
+            self._chance |= dict.fromkeys(map(int, fold.test), median)
+        width = {"uar": len(task.info.classes) ** 2, "ccc": 6, "mae": 3}[task.metric]
+        self.statistics = np.zeros((rows, len(groups), width))
+
+    def add(self, item: int, outputs: Array, first_row: int = 0) -> None:
+        """`outputs` is rows x the item's labels x outputs: a score per class, or one value."""
+        for row, output in enumerate(outputs, first_row):
+            found = statistics(self._metric, self._truths[item], output, self._chance.get(item, 0))
+            self.statistics[row, self._unit[item]] += found
