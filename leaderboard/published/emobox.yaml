@@ -1,0 +1,13 @@
+format: 1
+title: EmoBox
+source: EmoBox's leaderboard (emo-box/emo-box.github.io)
+url: https://github.com/emo-box/emo-box.github.io
+method: >-
+  The last layer only, on the CaFE and RAVDESS folds that Ressenti also uses.
+  Its EmoDB figures are not shown, as its EmoDB folds put the same speakers in train and test.
+metric: uar
+decimals: 2
+figures:
+  ravdess: {wav2vec 2.0 base: 54.33, HuBERT large: 70.00, WavLM large: 72.00, Whisper large-v3: 75.32}
+  cafe: {wav2vec 2.0 base: 42.76, HuBERT large: 59.50, WavLM large: 62.20, Whisper large-v3: 68.84}
+  iemocap: {wav2vec 2.0 base: 58.27, HuBERT large: 67.42, WavLM large: 69.47, Whisper large-v3: 73.54}

@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(name="leaderboard", help="Rank models, in the terminal or on a site.", no_args_is_help=True)
+
+Results = Annotated[
+    list[Path] | None,
+    typer.Option(help="A folder of results, or a board; may be repeated. By default, the public board and your own."),
+]
+Public = Annotated[bool, typer.Option("--public", help="Leave out your own results, and verify the board first.")]
+
+
+@app.command()
+def show(
+    results: Results = None,
+    public: Public = False,
+    suite: Annotated[str | None, typer.Option(help="Rank on a suite's tasks.")] = None,
+    task: Annotated[list[str] | None, typer.Option(help="Rank on this task; may be repeated.")] = None,
+    protocol: Annotated[str | None, typer.Option(help="By default, linear where it has results.")] = None,
+    form: Annotated[str, typer.Option("--format", help="text, csv, json or latex.")] = "text",
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+) -> None:
+    """Print the ranking."""
+    from ressenti.leaderboard import views
+
+    board = views.open_board(results or [], public)
+    print(views.show(board, suite, task or [], protocol, "json" if as_json else form), end="")
+
+
+@app.command()
+def build(
+    out: Annotated[Path, typer.Option(help="A new or empty folder, or an earlier site.")] = Path("site"),
+    results: Results = None,
+    public: Public = False,
+) -> None:
+    """Build the static site."""
+    from ressenti.leaderboard.site.build import build_site
+    from ressenti.leaderboard.views import open_board
+
+    board = open_board(results or [], public)
+    print(f"Built the site of {len(board.models)} model(s). Open {build_site(board, out).absolute().as_uri()}")
+
+
+@app.command()
+def serve(
+    site: Annotated[
+        Path | None, typer.Argument(help="A built site. By default, one is built for the occasion.")
+    ] = None,
+    results: Results = None,
+    public: Public = False,
+    host: Annotated[str, typer.Option(help="The default answers this machine only.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+) -> None:
+    """Serve the site until interrupted."""
+    from ressenti.leaderboard.site.serve import serving
+
+    with serving(site, results or [], public, host, port) as server:
+        print(f"Serving http://{host}:{server.server_port}/ until you press Ctrl-C.", flush=True)
+        server.serve_forever()

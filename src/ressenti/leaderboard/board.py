@@ -1,0 +1,77 @@
+"""A board in memory: models, tasks and protocols, and each model's result on each."""
+
+import datetime
+from dataclasses import dataclass
+
+from ressenti.leaderboard.cards import ModelCard
+from ressenti.leaderboard.catalogue import DeclaredTask
+from ressenti.leaderboard.contamination import Contamination, Heard
+from ressenti.leaderboard.published import Published
+from ressenti.results.metrics import Metric
+from ressenti.results.schema import ModelInfo, Result
+from ressenti.results.suites import Suite
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    result: Result
+    """Without its layers' statistics, which would take gigabytes on a large board."""
+    layers: list[float]
+    """Each layer's own score."""
+    contamination: Contamination
+    rerun: datetime.date | None
+    """When a maintainer got the same result."""
+    local: bool
+    """It was not submitted to a board."""
+    barred: str | None
+    """Why it is shown but takes its model out of the ranking."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    page: str
+    info: ModelInfo
+    card: ModelCard | None
+    heard: Heard
+    weights: str | None
+    """The path of its export in the repository, where that holds one."""
+    entries: dict[str, dict[str, Entry]]
+    """By protocol, then by task."""
+
+
+@dataclass(frozen=True)
+class BoardTask:
+    name: str
+    page: str
+    label: str
+    corpus: str
+    metric: Metric
+    synthetic: bool
+    private: bool
+    declared: DeclaredTask | None
+
+
+@dataclass(frozen=True)
+class Board:
+    models: list[Model]
+    tasks: dict[str, BoardTask]
+    """Those that have results, and the public ones that have none yet."""
+    protocols: dict[str, str]
+    """The title of each one that has results, the ranked one first."""
+    suites: list[Suite]
+    published: list[Published]
+
+    def scored(self, protocol: str | None = None) -> list[str]:
+        """The tasks that have a result under a protocol, or under any."""
+        found = {
+            task
+            for model in self.models
+            for name, entries in model.entries.items()
+            if protocol in (name, None)
+            for task in entries
+        }
+        return [task for task in self.tasks if task in found]
+
+    def models_on(self, task: str) -> int:
+        return sum(any(task in entries for entries in model.entries.values()) for model in self.models)

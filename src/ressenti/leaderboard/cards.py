@@ -1,0 +1,154 @@
+"""A model's card: who made it, and what it heard before it was frozen."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Literal
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+
+from ressenti.base.declarations import Declaration, read_yaml, validate
+from ressenti.base.errors import InputError
+from ressenti.leaderboard.languages import language_code
+
+FORMAT = 1
+
+
+def _printable(text: str) -> str:
+    # The second test finds the marks that reverse the direction of the text after them.
+    if any(unicodedata.category(c) in ("Cc", "Cs") and c not in "\n\t" for c in text) or re.search(
+        "[\u202a-\u202e\u2066-\u2069]", text
+    ):
+        raise ValueError("holds a control character")
+    return text
+
+
+def is_link(text: str) -> bool:
+    return bool(re.fullmatch(r"https?://[^\s/\\<>\"][^\s<>\"]*", text, re.IGNORECASE))
+
+
+def _link(text: str) -> str:
+    if not is_link(text):
+        raise ValueError("must be an address that starts with http:// or https://")
+    return text
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _several(value: object) -> object:
+    """One value, or several between commas, where a list is expected."""
+    if isinstance(value, str):
+        return [part for part in re.split("[,;]", value) if part.strip()]
+    return () if value is None else value
+
+
+Line = Annotated[str, Field(min_length=1, max_length=300), AfterValidator(_printable)]
+Paragraph = Annotated[str, Field(max_length=4000), AfterValidator(_printable)]
+Link = Annotated[str, Field(max_length=2000), AfterValidator(_printable), AfterValidator(_link)]
+Corpora = Annotated[tuple[Line, ...], BeforeValidator(_several), Field(max_length=200)]
+Languages = Annotated[
+    tuple[Annotated[Line, AfterValidator(language_code)], ...], BeforeValidator(_several), Field(max_length=5000)
+]
+SpeechKind = Literal["read", "broadcast", "spontaneous", "telephone", "acted", "synthetic", "unknown"]
+
+
+class Source(Declaration):
+    """One body of speech that a model was trained on."""
+
+    name: Line
+    corpus: Line | None = None
+    """Its name in `ressenti corpus list`, if it has one."""
+    language: Languages = ()
+    kind: Annotated[SpeechKind, BeforeValidator(_lower)] = "unknown"
+    hours: float | None = Field(None, ge=0, le=1e9)
+    licence: Line | None = None
+    credit: Paragraph | None = None
+    undisclosed: bool = False
+    """Nobody outside can tell which corpora it holds."""
+    checked: Corpora = ()
+    """Benchmark corpora whose audio `pretrain` compared with this source's, finding none in common."""
+
+
+UNDISCLOSED = Source(name="Not disclosed", undisclosed=True)
+
+
+def _data(value: object) -> object:
+    """`none`, `undisclosed` and bare corpus names stand for the full form."""
+    if _lower(value) == "none":
+        return ()
+    if not isinstance(sources := _several(value) if value else value, list):
+        return value
+    return [
+        (UNDISCLOSED if _lower(one) in ("undisclosed", "unknown") else {"name": one}) if isinstance(one, str) else one
+        for one in sources
+    ]
+
+
+Data = Annotated[tuple[Source, ...], Field(max_length=2000), BeforeValidator(_data)]
+
+
+class Training(Declaration):
+    """What one stage of training heard, and the model that it started from."""
+
+    name: Line
+    data: Data | None = None
+    """Null for an earlier model whose own card says it."""
+    seen: Corpora = ()
+    """Benchmark corpora that were trained on, even in part or without their labels."""
+    continued_from: "Training | None" = None
+
+    @field_validator("continued_from", mode="before")
+    @classmethod
+    def _by_name(cls, value: object) -> object:
+        return {"name": value} if isinstance(value, str) else value
+
+
+class ModelCard(Training):
+    format: Literal[1] = 1
+    data: Data
+    """Every corpus that it was trained on, or `undisclosed`, or `none`."""
+    authors: Line
+    licence: Line
+    description: Paragraph | None = None
+    url: Link | None = None
+    """Where to get the weights."""
+    paper: Link | None = None
+    recipe: Line | None = None
+    updates: int | None = Field(None, ge=0)
+
+
+def card_fields(path: Path) -> dict[str, object]:
+    """What a card's file says, complete or not."""
+    fields = read_yaml(path)
+    if not isinstance(fields, dict):
+        raise InputError(f"{path} is not a model card. It needs lines such as `authors: Ada Lovelace`.")
+    if isinstance(version := fields.get("format"), int) and version > FORMAT:
+        raise InputError(f"{path} has format {version}, and this Ressenti reads {FORMAT}. Upgrade Ressenti.")
+    return fields
+
+
+def read_card(path: Path) -> ModelCard:
+    return validate(ModelCard, card_fields(path), path)
+
+
+def card_text(card: ModelCard) -> str:
+    fields = card.model_dump(mode="json", exclude_defaults=True)
+    first = {key: fields[key] for key in ("name", "description", "authors", "licence", "url", "paper") if key in fields}
+    text: str = yaml.dump({"format": FORMAT} | first | fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return text
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes lists of words on one line, and quotes text such as `1e3`, which our reader would take for a number."""
+
+
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[0-9.]+([eE][-+]?[0-9]+)?$"), None)
+_Dumper.add_representer(
+    list,
+    lambda dumper, values: dumper.represent_sequence(
+        "tag:yaml.org,2002:seq", values, flow_style=all(isinstance(value, str) for value in values)
+    ),
+)

@@ -1,0 +1,121 @@
+"""The tasks, protocols and suites that are declared here, and how a result stands against them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ressenti.corpora.cards import Card, load_card
+from ressenti.results.metrics import confusion
+from ressenti.results.protocols import Protocol, Ridge, load_protocol, protocol_names
+from ressenti.results.schema import ProtocolInfo, Result
+from ressenti.results.specs import TaskSpec, is_published, load_spec, pinned_digest, task_names
+from ressenti.results.suites import Suite, load_suite, suite_names
+
+
+def is_public_name(source: str | None) -> bool:
+    """Whether `source` has the form of a baseline's or a hub model's name, rather than of a path or an option."""
+    return bool(source and re.fullmatch(r"\w[\w-]*|\w[\w.-]*/\w[\w.-]*", source))
+
+
+@dataclass(frozen=True)
+class DeclaredTask:
+    spec: TaskSpec
+    card: Card
+    built_in: bool
+    pinned: str | None
+    """The digest of the one copy of its corpus on which results are ranked."""
+
+    @property
+    def public(self) -> bool:
+        return self.built_in and not self.card.synthetic
+
+    @property
+    def corpus_names(self) -> tuple[str, ...]:
+        return (self.card.name, self.card.title, *self.card.aliases)
+
+    @cached_property
+    def digest(self) -> str:
+        return self.spec.digest
+
+    def miscount(self, result: Result, protocol: Protocol | None) -> str | None:
+        """How a result's test set differs from the whole one, where that is known."""
+        if not (self.spec.tested and protocol):
+            return None
+        expected = self.spec.tested.linear if isinstance(protocol.method, Ridge) else self.spec.tested.published
+        if result.items != expected:
+            return f"it tests {result.items:,} items, where the whole test set has {expected:,}"
+        sizes: Counter[str] = Counter()
+        for label, size in self.card.expected.classes.items():
+            sizes[self.spec.merge.get(label, label)] += size
+        whole = [sizes[label] for label in result.task.classes]
+        if result.metric == "uar" and self.card.expected.confirmed and sum(whole) == expected:
+            found = confusion(np.sum(result.statistics[0], axis=0)).sum(axis=1)
+            if found.tolist() != whole:
+                return "its classes do not have the sizes that they have in the corpus"
+        return None
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    tasks: dict[str, DeclaredTask]
+    protocols: dict[str, Protocol]
+    suites: list[Suite]
+
+    @cached_property
+    def _protocol_infos(self) -> dict[str, ProtocolInfo]:
+        return {name: protocol.info for name, protocol in self.protocols.items()}
+
+    def declaration(self, result: Result) -> DeclaredTask | None:
+        """The task that a result claims. A private task only shares a built-in one's name."""
+        task = self.tasks.get(result.task.name)
+        return None if task is None or (result.task.private and task.built_in) else task
+
+    def departures(self, result: Result) -> list[str]:
+        """Where a result differs from the task and the protocol whose names it bears."""
+        info, task, found = result.task, self.declaration(result), []
+        protocol = self.protocols.get(result.protocol.name)
+        if protocol and result.protocol != self._protocol_infos[protocol.name]:
+            found.append(f"its protocol is not {protocol.name} as declared here: the digest or the seeds differ")
+        if task is None:
+            return found if info.private else [*found, f"there is no published task named {info.name}"]
+        spec = task.spec
+        declared = (task.digest, spec.corpus, spec.kind, spec.metric, spec.classes or info.classes)
+        if (info.digest, info.corpus, info.kind, result.metric, info.classes) != declared:
+            found.append(f"its task is not {spec.name} as declared here: the digest, the metric or the classes differ")
+        if (info.synthetic, info.private) != (task.card.synthetic, not task.built_in):
+            found.append(f"it misstates whether {spec.name} is synthetic or private")
+        if task.pinned not in (None, info.corpus_digest):
+            found.append(f"its copy of {spec.corpus} is not the pinned one: the corpus digests differ")
+        if miscount := task.miscount(result, protocol):
+            found.append(miscount)
+        return found
+
+    def barred(self, result: Result) -> str | None:
+        """Why a sound result takes no part in a ranking, in a few words."""
+        task = self.declaration(result)
+        if result.precision != "float32":
+            return f"scored in {result.precision}"
+        if self.departures(result):
+            return "not the declared task, corpus or protocol"
+        if task and task.public and task.pinned is None:
+            return "the corpus's digest is not pinned yet"
+        return None
+
+    def not_public(self, result: Result) -> str | None:
+        """Why a sound result has no place on the public board."""
+        protocol = self.protocols.get(result.protocol.name)
+        if result.task.synthetic or result.task.private:
+            return f"{result.task.name} is a {'synthetic' if result.task.synthetic else 'private'} task"
+        return None if protocol and protocol.built_in else f"{result.protocol.name} is not a published protocol"
+
+
+def load_catalogue() -> Catalogue:
+    tasks = {}
+    for name in task_names():
+        spec = load_spec(name)
+        tasks[name] = DeclaredTask(spec, load_card(spec.corpus), is_published(name), pinned_digest(spec))
+    protocols = {name: load_protocol(name) for name in protocol_names()}
+    return Catalogue(tasks, protocols, [load_suite(name) for name in suite_names()])

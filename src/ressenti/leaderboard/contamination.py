@@ -1,0 +1,77 @@
+"""Whether a model heard a task's corpus before it was frozen, as far as its card says."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from ressenti.leaderboard.cards import UNDISCLOSED, ModelCard, Source, Training
+
+Contamination = Literal["clean", "seen", "unknown"]
+
+
+@dataclass(frozen=True)
+class Heard:
+    """All that went into a model, through every model that it continues."""
+
+    sources: tuple[tuple[str, Source], ...]
+    """Each with the name of the model that was trained on it."""
+    seen: tuple[str, ...] = ()
+
+    @property
+    def hours(self) -> float | None:
+        """Null unless every source gives its own. Speech that two stages both trained on counts once."""
+        if any(source.hours is None for _, source in self.sources):
+            return None
+        stages: dict[tuple[str, tuple[str, ...]], dict[str, float]] = {}
+        for stage, source in self.sources:
+            hours = stages.setdefault((source.name, source.language), {})
+            hours[stage] = hours.get(stage, 0) + (source.hours or 0)
+        return sum(max(hours.values()) for hours in stages.values())
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({code for _, source in self.sources for code in source.language})
+
+    def contamination(self, names: Iterable[str], private: bool = False) -> Contamination:
+        """For the corpus that goes by `names`. A user's own recordings may have come from any source."""
+        pattern = _pattern(tuple(names))
+        if any(map(pattern.search, self.seen)) or any(_holds(source, pattern) for _, source in self.sources):
+            return "seen"
+        doubtful = (source for _, source in self.sources if source.undisclosed or private)
+        return "clean" if all(any(map(pattern.fullmatch, source.checked)) for source in doubtful) else "unknown"
+
+
+def _holds(source: Source, corpus: re.Pattern[str]) -> bool:
+    # Generated speech is never a part of another corpus: `demo-speech` is not `demo`.
+    finds = corpus.fullmatch if source.kind == "synthetic" else corpus.search
+    return bool(finds(source.name) or finds(source.corpus or ""))
+
+
+@cache
+def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
+    """Finds a name as a word of its own, however it is cased or hyphenated: `emodb` in "Berlin Emo-DB 1.0"."""
+    letters = ([character for character in name if character.isalnum()] for name in names)
+    spellings = "|".join(r"[\s_-]?".join(name) for name in letters if name) or "(?!)"
+    return re.compile(rf"(?<![^\W\d_])(?:{spellings})(?![^\W\d_])", re.IGNORECASE)
+
+
+def heard_by(name: str, cards: Mapping[str, ModelCard]) -> Heard:
+    """Follows `continued_from`. An earlier model that no card describes may have heard anything."""
+    sources: list[tuple[str, Source]] = []
+    seen: list[str] = []
+    waiting, visited = [Training.model_construct(name=name)], set()
+    while waiting:
+        stage = waiting.pop(0)
+        card = cards.get(stage.name)
+        if card and stage.name not in visited:
+            visited.add(stage.name)
+            waiting.append(card)
+        data = stage.data if stage.data is not None else () if card else (UNDISCLOSED,)
+        earlier = set(sources)
+        sources += [(stage.name, source) for source in data if (stage.name, source) not in earlier]
+        seen += stage.seen
+        if stage.continued_from:
+            waiting.append(stage.continued_from)
+    return Heard(tuple(sources), tuple(dict.fromkeys(seen)))

@@ -1,0 +1,59 @@
+"""Where a board keeps its files. The public one is leaderboard/, and any folder may be laid out like it."""
+
+from pathlib import Path
+
+from ressenti.base import declarations
+from ressenti.base.errors import InputError
+from ressenti.base.files import file_name
+from ressenti.results.files import result_files
+
+MODELS, RESULTS, WEIGHTS = "models", "results", "weights"
+RERUNS = "reruns.yaml"
+SITE_MARK = ".ressenti-site"
+"""Lists the files of a built site."""
+
+
+def public_board() -> Path:
+    """The checkout's leaderboard/, or the copy that a wheel carries."""
+    return declarations.BUILT_IN / "leaderboard"
+
+
+def is_board(folder: Path) -> bool:
+    """Whether `folder` is laid out as a board. Any project may have a `models` and a `results` folder of its own."""
+    if folder.resolve().name == public_board().name or (folder / RERUNS).is_file():
+        return (folder / RESULTS).is_dir() or (folder / MODELS).is_dir()
+    return any((folder / RESULTS / card.stem).is_dir() for card in card_files(folder))
+
+
+def board_of(path: Path) -> Path | None:
+    """The board that `path` is, or is a part of."""
+    if is_board(path):
+        return path
+    for spelling in (path, path.resolve()):
+        for folder in (spelling, *spelling.parents[:2]):
+            if folder.name in (RESULTS, MODELS) and is_board(folder.parent):
+                return folder.parent
+    return None
+
+
+def card_place(board: Path, model: str) -> Path:
+    return board / MODELS / f"{file_name(model)}.yaml"
+
+
+def weights_place(board: Path, model: str) -> Path:
+    return board / WEIGHTS / file_name(model)
+
+
+def card_files(board: Path) -> list[Path]:
+    return sorted(path for path in (board / MODELS).glob("[!.]*") if path.suffix.lower() in declarations.SUFFIXES)
+
+
+def files_under(path: Path) -> list[Path]:
+    """The result files of a board, of a folder of results, or the one that `path` is."""
+    if not path.exists():
+        raise InputError(f"there is no file or folder {path}.")
+    if path.is_file():
+        return [path]
+    folder = path / RESULTS if is_board(path) else path
+    sites = [mark.parent for mark in folder.rglob(SITE_MARK)]
+    return [file for file in result_files(folder) if not any(file.is_relative_to(site) for site in sites)]

@@ -1,0 +1,115 @@
+"""Ranks over a chosen set of tasks. site/static/ranking.js does the same, and a test holds the two equal."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ressenti.base.errors import InputError, unknown
+from ressenti.leaderboard.board import Board, BoardTask, Entry, Model
+from ressenti.results.jackknife import Estimate
+from ressenti.results.protocols import RANKED, protocol_names
+from ressenti.results.statistics import rank_ranges, suite_estimate
+from ressenti.results.suites import load_suite
+
+
+@dataclass(frozen=True)
+class View:
+    protocol: str
+    tasks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Row:
+    model: Model
+    entries: list[Entry | None]
+    """One per task of the view."""
+    suite: Estimate | None
+    """Null where a task is missing."""
+    ranks: tuple[int, int] | None
+    unranked: str | None
+    """Why it has no rank."""
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        interval = self.suite.interval() if self.suite else None
+        return interval and (interval[0], min(interval[1], 1.0))
+
+    @property
+    def contamination(self) -> str:
+        found = {entry.contamination for entry in self.entries if entry}
+        return next((worst for worst in ("seen", "unknown") if worst in found), "clean")
+
+    @property
+    def origin(self) -> str:
+        entries = [entry for entry in self.entries if entry]
+        if all(entry.rerun for entry in entries):
+            return "rerun"
+        return "local" if any(entry.local for entry in entries) else "self-reported"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    protocol: str
+    tasks: list[BoardTask]
+    rows: list[Row]
+    """Best first, then the unranked. A model with none of the tasks is left out."""
+
+
+def first_view(board: Board, protocol: str | None = None) -> View:
+    """The tasks that have results. A user's own results come before the board's, and real speech before synthetic."""
+    pool = [
+        (name, model, task, entry)
+        for model in board.models
+        for name, entries in model.entries.items()
+        if protocol in (name, None)
+        for task, entry in entries.items()
+    ]
+    pool = [one for one in pool if one[3].local] or pool
+    protocol = protocol or next((name for name in board.protocols if name in {one[0] for one in pool}), RANKED)
+    pool = [one for one in pool if one[0] == protocol]
+    pool = [one for one in pool if not board.tasks[one[2]].synthetic] or pool
+    pool = [one for one in pool if not one[3].barred] or pool
+    wanted = {one[2] for one in pool}
+    held = Counter(frozenset(wanted & model.entries.get(protocol, {}).keys()) for model in board.models)
+    if wanted and frozenset(wanted) not in held:
+        # Nobody has them all, so nobody would be ranked. Take the set of tasks that ranks the most results.
+        wanted = set(max(held, key=lambda tasks: len(tasks) * sum(n for other, n in held.items() if tasks <= other)))
+    return View(protocol, tuple(task for task in board.tasks if task in wanted))
+
+
+def choose_view(board: Board, suite: str | None, tasks: Sequence[str], protocol: str | None) -> View:
+    if suite and tasks:
+        raise InputError("give --suite or --task, not both.")
+    if protocol and protocol not in (known := {*board.protocols, *protocol_names()}):
+        raise unknown("protocol", protocol, known)
+    first = first_view(board, protocol)
+    wanted = load_suite(suite).tasks if suite else tasks or first.tasks
+    for task in wanted:
+        if task not in board.tasks:
+            raise unknown("task with results", task, board.scored())
+    if not protocol and (suite or tasks):
+        protocol = next((name for name in board.protocols if set(wanted) & set(board.scored(name))), None)
+    return View(protocol or first.protocol, tuple(task for task in board.tasks if task in wanted))
+
+
+def _unranked(tasks: Sequence[BoardTask], entries: Sequence[Entry | None]) -> str | None:
+    reasons: dict[str, list[str]] = {}
+    for task, entry in zip(tasks, entries, strict=True):
+        if reason := entry.barred if entry else "no result":
+            reasons.setdefault(reason, []).append(task.label)
+    return "; ".join(f"{', '.join(labels)}: {reason}" for reason, labels in reasons.items()) or None
+
+
+def rank(board: Board, view: View) -> Ranking:
+    tasks = [board.tasks[name] for name in view.tasks]
+    rows = []
+    for model in board.models:
+        entries = [model.entries.get(view.protocol, {}).get(name) for name in view.tasks]
+        if results := [entry.result for entry in entries if entry]:
+            suite = suite_estimate(results) if len(results) == len(tasks) else None
+            rows.append(Row(model, entries, suite, None, _unranked(tasks, entries)))
+    # Rounded, so that equal models stay in the order of their names whatever the order of additions.
+    rows.sort(key=lambda row: (bool(row.unranked), not row.suite, -round(row.suite.value, 12) if row.suite else 0))
+    ranges = rank_ranges([row.suite for row in rows if row.suite and not row.unranked])
+    ranked = [Row(row.model, row.entries, row.suite, ranks, None) for row, ranks in zip(rows, ranges, strict=False)]
+    return Ranking(view.protocol, tasks, ranked + rows[len(ranked) :])

@@ -1,0 +1,67 @@
+"""The maintainers' record of the results that they have scored again for themselves."""
+
+import datetime
+from pathlib import Path
+from typing import Literal
+
+import yaml
+from filelock import FileLock
+
+from ressenti.base.declarations import Declaration, parse_yaml, validate
+from ressenti.base.errors import InputError
+from ressenti.base.files import digest, write_text
+from ressenti.base.home import data_folder
+from ressenti.leaderboard.layout import RERUNS
+from ressenti.results.schema import Result
+
+FORMAT = 1
+HEADING = "# Written by maintainers, with `ressenti verify --rerun --record`. A submission may not change it.\n"
+
+
+class Rerun(Declaration):
+    model: str
+    task: str
+    protocol: str
+    result: str
+    """The digest of the result that was confirmed, so that the mark is lost with any change to it."""
+    score: float
+    """What the rerun gave."""
+    date: datetime.date
+    device: str
+
+
+class _File(Declaration):
+    format: Literal[1]
+    reruns: tuple[Rerun, ...]
+
+
+def result_digest(result: Result) -> str:
+    """Of everything that the board draws from a result."""
+    shown = {"model", "task", "protocol", "precision", "units", "statistics", "layer_statistics"}
+    return digest(result.model_dump(mode="json", include=shown))
+
+
+def read_reruns(board: Path) -> tuple[Rerun, ...]:
+    path = board / RERUNS
+    if not path.is_file():
+        return ()
+    content = parse_yaml(path.read_bytes(), path)
+    if isinstance(content, dict) and isinstance(version := content.get("format"), int) and version > FORMAT:
+        raise InputError(f"{path} has format {version}, and this Ressenti reads {FORMAT}. Upgrade Ressenti.")
+    return validate(_File, content, path).reruns
+
+
+def record_rerun(board: Path, result: Result, again: Result) -> None:
+    rerun = Rerun(
+        model=result.model.name,
+        task=result.task.name,
+        protocol=result.protocol.name,
+        result=result_digest(result),
+        score=again.score,
+        date=datetime.date.today(),
+        device=again.cost.device,
+    )
+    with FileLock(data_folder() / "reruns.lock"):
+        latest = {(one.model, one.task, one.protocol): one for one in (*read_reruns(board), rerun)}
+        content = _File(format=1, reruns=tuple(latest[key] for key in sorted(latest))).model_dump(mode="json")
+        write_text(board / RERUNS, HEADING + yaml.safe_dump(content, sort_keys=False, allow_unicode=True))

@@ -1,0 +1,135 @@
+"""Writing the site."""
+
+import datetime
+import re
+import shlex
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ressenti.base.errors import InputError
+from ressenti.base.files import whole_folder
+from ressenti.base.progress import progress
+from ressenti.leaderboard import downloads, formats
+from ressenti.leaderboard.board import Board, Entry, Model
+from ressenti.leaderboard.cards import is_link
+from ressenti.leaderboard.catalogue import is_public_name
+from ressenti.leaderboard.languages import languages_text
+from ressenti.leaderboard.layout import SITE_MARK
+from ressenti.leaderboard.ranking import Ranking, View, first_view, rank
+from ressenti.leaderboard.site import charts, payload
+
+HERE = Path(__file__).parent
+
+
+def command(*words: str) -> str:
+    """A line that is safe to paste into a shell, whatever the names in it."""
+    return shlex.join(map(formats.plain, words))
+
+
+def reproduce(model: Model, entry: Entry) -> str:
+    """The command that gives a result again."""
+    result = entry.result
+    source = result.model.source if is_public_name(result.model.source) else None
+    words = ["ressenti", "evaluate", source or model.weights or "PATH_TO_MODEL"]
+    words += ["--task", "PATH_TO_TASK" if result.task.private else result.task.name, "--protocol", result.protocol.name]
+    words += ["--name", result.model.name] * (result.model.name != source)
+    words += ["--precision", result.precision] * (result.precision != "float32")
+    return command(*words)
+
+
+def _axes(ranking: Ranking) -> list[charts.Axis]:
+    """One for the suite score, then one per task."""
+    suite = [value for row in ranking.rows if row.suite for value in (row.suite.value, *(row.interval or ()))]
+    columns = ([row.entries[index] for row in ranking.rows] for index in range(len(ranking.tasks)))
+    tasks = ([value for entry in column if entry for value in charts.drawn(entry)] for column in columns)
+    return [charts.column_axis(values) for values in (suite, *tasks)]
+
+
+def _environment(board: Board) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    helpers = [formats.percent, formats.score_text, formats.rank_text, formats.p_text, formats.count_text]
+    helpers += [formats.hours_text, languages_text, payload.summary, command, reproduce, is_link, _axes]
+    helpers += [charts.chart_axis, charts.detail, charts.drawn, charts.seed_range]
+    environment.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
+    environment.globals |= {
+        "board": board,
+        "scored": board.scored(),
+        "pages": {model.name: model.page for model in board.models},
+        "metrics": formats.METRIC_NAMES,
+        "local": any(e.local for m in board.models for found in m.entries.values() for e in found.values()),
+        "version": version("ressenti"),
+        "today": datetime.date.today(),
+    }
+    return environment
+
+
+def _files(board: Board) -> Iterator[tuple[str, str]]:
+    environment = _environment(board)
+
+    def page(template: str, root: str = "", **values: object) -> str:
+        return re.sub(r"\n\s+<", "\n<", environment.get_template(f"{template}.html").render(root=root, **values))
+
+    view = first_view(board)
+    ranking = rank(board, view)
+    yield "index.html", page("index", ranking=ranking)
+    for name in ("tasks", "compare", "method"):
+        yield f"{name}.html", page(name)
+    yield "data/board.js", payload.board_script(board, view)
+    yield "data/shifts.js", payload.shifts_script(board)
+    yield "data/ranking.csv", downloads.ranking_csv(ranking)
+    yield "data/ranking.json", downloads.ranking_json(ranking)
+    yield "data/ranking.tex", downloads.ranking_latex(ranking)
+    yield "data/results.csv", downloads.results_csv(board)
+    for task in board.tasks.values():
+        rankings = [rank(board, View(protocol, (task.name,))) for protocol in board.protocols]
+        yield f"tasks/{task.page}", page("task", "../", task=task, rankings=[one for one in rankings if one.rows])
+    rows = {row.model.name: index for index, row in enumerate(ranking.rows)}
+    same_weights = defaultdict(list)
+    for model in board.models:
+        same_weights[model.info.digest].append(model)
+    with progress("Writing pages", len(board.models), "models") as bar:
+        for model in board.models:
+            twins = [other for other in same_weights[model.info.digest] if other is not model]
+            values = {"model": model, "ranking": ranking, "place": rows.get(model.name), "twins": twins}
+            yield f"models/{model.page}", page("model", "../", **values)
+            bar.update()
+
+
+def _check_ours(out: Path) -> None:
+    """A build replaces the whole folder, so that folder must hold nothing but an earlier build."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    mark = out / SITE_MARK
+    ours = {SITE_MARK, *mark.read_text(encoding="utf-8").splitlines()} if mark.is_file() else set()
+    for path in out.rglob("*"):
+        name = path.relative_to(out).as_posix()
+        if (path.is_symlink() or not path.is_dir()) and name not in ours and path.name != ".DS_Store":
+            raise InputError(
+                f"{out} holds {name}, which `leaderboard build` did not write, and a build replaces the whole folder. "
+                "Give --out a new folder, or move that file away."
+            )
+
+
+def build_site(board: Board, out: Path) -> Path:
+    """Returns the front page. The previous site stays in place until the new one is complete."""
+    _check_ours(out)
+    with whole_folder(out) as site:
+        shutil.copytree(HERE / "static", site / "static", copy_function=shutil.copyfile)
+        for name, text in _files(board):
+            (site / name).parent.mkdir(exist_ok=True)
+            (site / name).write_text(text, encoding="utf-8", newline="\n", errors="replace")
+        written = sorted(path.relative_to(site).as_posix() for path in site.rglob("*") if path.is_file())
+        (site / SITE_MARK).write_text("\n".join(written) + "\n", encoding="utf-8")
+    return out / "index.html"

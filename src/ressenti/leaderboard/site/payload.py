@@ -1,0 +1,106 @@
+"""What the site's scripts know of the board. Names are escaped here for CSV and LaTeX, and nowhere else."""
+
+import base64
+import json
+
+from ressenti.leaderboard.board import Board, BoardTask, Entry, Model
+from ressenti.leaderboard.downloads import FORMAT, LATEX_CAPTION, csv_text, latex_text
+from ressenti.leaderboard.formats import METRIC_NAMES, count_text, hours_text
+from ressenti.leaderboard.languages import languages_text
+from ressenti.leaderboard.ranking import View
+from ressenti.leaderboard.site.charts import seed_range
+from ressenti.results.jackknife import MIN_UNITS, ROUNDING, Estimate
+from ressenti.results.statistics import ALPHA, result_estimate, suite_estimate
+
+
+def summary(model: Model) -> str:
+    """The line under a model's name."""
+    parts = [f"{count_text(model.info.parameters)} parameters" if model.info.parameters else ""]
+    if not model.heard.sources:
+        parts.append("not pretrained")
+    elif model.card:
+        parts += [hours_text(model.heard.hours) if model.heard.hours else "", languages_text(model.heard.languages)]
+    return " · ".join(filter(None, parts))
+
+
+def _shifts(estimate: Estimate) -> str:
+    """In full precision, so that the browser's tests are Python's."""
+    (shifts,) = estimate.shifts.values()
+    return base64.b64encode(shifts.astype("<f8").tobytes()).decode()
+
+
+def _entry(entry: Entry) -> dict[str, object]:
+    skill = suite_estimate([entry.result])
+    return {
+        "score": entry.result.score,
+        "interval": entry.result.interval,
+        "seeds": seed_range(entry.result),
+        "skill": skill.value,
+        "shifts": _shifts(skill),
+        "contamination": entry.contamination,
+        "rerun": bool(entry.rerun),
+        "local": entry.local,
+        "barred": entry.barred,
+    }
+
+
+def _names(name: str) -> dict[str, str]:
+    return {"name": name, "csv": csv_text(name), "latex": latex_text(name)}
+
+
+def _task(task: BoardTask) -> dict[str, object]:
+    facts = {key: getattr(task, key) for key in ("page", "label", "corpus", "metric", "synthetic", "private")}
+    return _names(task.name) | facts | {"latex": latex_text(task.label), "csvLabel": csv_text(task.label)}
+
+
+def _panels(board: Board, protocol: str) -> list[int | None]:
+    """A number per task, the same for tasks that test the same speakers."""
+    units = {task: entry.result.units for m in board.models for task, entry in m.entries.get(protocol, {}).items()}
+    panels = {task: sorted(unit.id for unit in found) for task, found in units.items()}
+    return [list(panels.values()).index(panels[task]) if task in panels else None for task in board.tasks]
+
+
+def _script(name: str, value: object) -> str:
+    # A script rather than a JSON file, which a page opened from disk may not fetch.
+    return f"const {name} = JSON.parse({json.dumps(json.dumps(value, separators=(',', ':')))});\n"
+
+
+def _by_place(board: Board, model: Model) -> list[list[Entry | None]]:
+    """Protocols x tasks. Lists, as a stranger's names make poor keys for a script's objects."""
+    return [[model.entries.get(protocol, {}).get(task) for task in board.tasks] for protocol in board.protocols]
+
+
+def board_script(board: Board, first: View) -> str:
+    models = [
+        _names(model.name)
+        | {
+            "page": model.page,
+            "summary": summary(model),
+            "authors": model.card.authors if model.card else "",
+            "parameters": model.info.parameters,
+            "gflop": model.info.gflop,
+            "hours": model.heard.hours,
+            "languages": model.heard.languages,
+            "pretrained": bool(model.heard.sources),
+            "entries": [[entry and _entry(entry) for entry in entries] for entries in _by_place(board, model)],
+        }
+        for model in board.models
+    ]
+    content = {
+        "format": FORMAT,
+        "rules": {"alpha": ALPHA, "minUnits": MIN_UNITS, "rounding": ROUNDING},
+        "metrics": METRIC_NAMES,
+        "caption": LATEX_CAPTION,
+        "protocols": [_names(name) | {"panels": _panels(board, name)} for name in board.protocols],
+        "tasks": [_task(task) for task in board.tasks.values()],
+        "suites": [{"name": suite.name, "tasks": suite.tasks} for suite in board.suites],
+        "first": {"protocol": first.protocol, "tasks": first.tasks},
+        "models": models,
+    }
+    return _script("BOARD", content)
+
+
+def shifts_script(board: Board) -> str:
+    """Models x protocols x tasks, in each metric's own units. Only the comparison page needs them."""
+    places = (_by_place(board, model) for model in board.models)
+    return _script("SHIFTS", [[[e and _shifts(result_estimate(e.result)) for e in row] for row in m] for m in places])

@@ -1,0 +1,126 @@
+// The jackknife and its tests, as in results/jackknife.py and results/statistics.py. A test holds them equal.
+// An estimate is {value, shifts}: for each corpus, the change in value when each of its speakers is left out.
+"use strict";
+
+const { alpha: ALPHA, minUnits: MIN_UNITS, rounding: ROUNDING } = BOARD.rules;
+
+function logGamma(x) {
+  let product = 1;
+  for (; x < 15; x++) product *= x;
+  const y = 1 / (x * x); // Stirling's series, exact to rounding from 15 on
+  const series = (1 / 12 - y * (1 / 360 - y * (1 / 1260 - y * (1 / 1680 - y / 1188)))) / x;
+  return (x - 0.5) * Math.log(x) - x + 0.5 * Math.log(2 * Math.PI) + series - Math.log(product);
+}
+
+/** The regularised incomplete beta function at x, with y = 1 - x, by its continued fraction (DLMF 8.17.22). */
+function beta(x, y, a, b) {
+  if (x === 0) return 0;
+  if (x > (a + 1) / (a + b + 2)) return 1 - beta(y, x, b, a);
+  let fraction = 1, c = 1, d = 0;
+  for (let n = 1; n < 5000; n++) {
+    const m = n >> 1;
+    const term = (x * (n % 2 ? -(a + m) * (a + b + m) : m * (b - m))) / ((a + n - 1) * (a + n));
+    d = 1 / (1 + term * d);
+    c = 1 + term / c;
+    fraction *= c * d;
+    if (Math.abs(c * d - 1) < 1e-14) break;
+  }
+  return Math.exp(a * Math.log(x) + b * Math.log(y) + logGamma(a + b) - logGamma(a) - logGamma(b)) / (a * fraction);
+}
+
+/** The two-sided p of Student's t. */
+function studentP(t, freedom) {
+  return beta(freedom / (freedom + t * t), (t * t) / (freedom + t * t), freedom / 2, 0.5);
+}
+
+/** The t whose two-sided p is 5%. From 4 degrees of freedom on, it lies between 1.9 and 2.8. */
+function studentLimit(freedom) {
+  let low = 1.9, high = 2.8;
+  while (high - low > 1e-12) {
+    const middle = (low + high) / 2;
+    if (studentP(middle, freedom) > 0.05) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+function unpack(text) {
+  const binary = atob(text), bytes = new DataView(new ArrayBuffer(binary.length));
+  for (let i = 0; i < binary.length; i++) bytes.setUint8(i, binary.charCodeAt(i));
+  const numbers = new Float64Array(binary.length / 8);
+  for (let i = 0; i < numbers.length; i++) numbers[i] = bytes.getFloat64(8 * i, true);
+  return numbers;
+}
+
+/** [standard error, degrees of freedom] of a, or of a - b. Null with too few speakers. */
+function spread(a, b) {
+  let total = 0, satterthwaite = 0, freedoms = 0;
+  for (let corpus = 0; corpus < a.shifts.length; corpus++) {
+    const first = a.shifts[corpus], second = b?.shifts[corpus], n = first.length;
+    if (n < MIN_UNITS) return null;
+    let sum = 0, squares = 0;
+    for (let i = 0; i < n; i++) {
+      const shift = second ? first[i] - second[i] : first[i];
+      sum += shift;
+      squares += shift * shift;
+    }
+    const variance = (n - 1) * Math.max(0, squares / n - (sum / n) ** 2);
+    total += variance;
+    satterthwaite += variance ** 2 / (n - 1);
+    freedoms += n - 1;
+  }
+  return [Math.sqrt(total), total ? total ** 2 / satterthwaite : freedoms];
+}
+
+/** The 95% interval of a, or of a - b. */
+function interval(a, b) {
+  const found = spread(a, b), value = a.value - (b?.value ?? 0);
+  if (!found) return null;
+  const margin = found[0] * studentLimit(found[1]);
+  return [value - margin, value + margin];
+}
+
+function pairedP(a, b) {
+  const found = spread(a, b), gap = Math.abs(a.value - b.value);
+  if (!found) return null;
+  return gap < ROUNDING ? 1 : found[0] === 0 ? 0 : studentP(gap / found[0], found[1]);
+}
+
+function holm(ps) {
+  const adjusted = [];
+  let highest = 0;
+  [...ps.keys()].sort((i, j) => ps[i] - ps[j]).forEach((index, step) => {
+    highest = Math.max(highest, ps[index] * (ps.length - step));
+    adjusted[index] = Math.min(1, highest);
+  });
+  return adjusted;
+}
+
+/** A row per model: 1 where it beats the column, -1 where it loses, 0 where the data cannot tell. */
+function verdicts(estimates) {
+  const n = estimates.length, ps = estimates.map(() => new Float64Array(n).fill(Infinity));
+  for (let i = 0; i < n; i++) {
+    for (let j = 0; j < i; j++) ps[i][j] = ps[j][i] = pairedP(estimates[i], estimates[j]) ?? 1;
+  }
+  return ps.map((row, i) => {
+    // Holm's steps stop at the first p that fails, and every smaller one is significant.
+    const failing = row.slice().sort().find((p, step) => step === n - 1 || p * (n - 1 - step) >= ALPHA);
+    return Int8Array.from(row, (p, j) => (p < failing ? Math.sign(estimates[i].value - estimates[j].value) : 0));
+  });
+}
+
+/** The suite score of one model's entries on tasks. Tasks with the same panel test the same speakers. */
+function suiteEstimate(entries, tasks, panels) {
+  const corpora = new Set(tasks.map((task) => task.corpus)), shifts = new Map();
+  let value = 0;
+  tasks.forEach((task, index) => {
+    const siblings = panels.filter((_, other) => tasks[other].corpus === task.corpus);
+    const weight = 1 / siblings.length / corpora.size, widening = Math.sqrt(new Set(siblings).size);
+    const own = (entries[index].unpacked ??= unpack(entries[index].shifts)), key = `${panels[index]} ${task.corpus}`;
+    if (!shifts.has(key)) shifts.set(key, new Float64Array(own.length));
+    const sum = shifts.get(key);
+    for (let i = 0; i < own.length; i++) sum[i] += own[i] * widening * weight;
+    value += entries[index].skill * weight;
+  });
+  return { value, shifts: [...shifts.values()] };
+}

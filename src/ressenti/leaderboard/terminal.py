@@ -1,0 +1,55 @@
+"""A ranking as plain text."""
+
+from collections.abc import Sequence
+
+from ressenti.leaderboard.board import Board, Entry
+from ressenti.leaderboard.formats import METRIC_NAMES, percent, plain, rank_text, score_text
+from ressenti.leaderboard.ranking import Ranking
+
+MARKS = {"seen": "!", "unknown": "?", "clean": ""}
+
+
+def _cell(figures: Sequence[str]) -> str:
+    return f"{figures[0]:>5}" + (f" [{figures[1]}, {figures[2]}]" if figures[1:] else "")
+
+
+def _entry(entry: Entry | None) -> str:
+    if entry is None:
+        return _cell(["-"])
+    result = entry.result
+    figures = [score_text(result.metric, value) for value in (result.score, *(result.interval or ()))]
+    return f"{_cell(figures)} {MARKS[entry.contamination]}".rstrip()
+
+
+def ranking_text(board: Board, ranking: Ranking) -> str:
+    table = [["Rank", "Model", "Suite", *(f"{task.name} ({METRIC_NAMES[task.metric]})" for task in ranking.tasks), ""]]
+    mixed = len({row.origin for row in ranking.rows} - {"local"}) > 0
+    for row in ranking.rows:
+        suite = _cell([percent(value) for value in (row.suite.value, *(row.interval or ()))] if row.suite else ["-"])
+        remarks = [row.origin if mixed else "", f"unranked ({row.unranked})" if row.unranked else ""]
+        cells = [rank_text(row.ranks) or "-", row.model.name, suite, *map(_entry, row.entries)]
+        table.append([*cells, ", ".join(filter(None, remarks))])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
+
+    notes = [
+        f"Protocol {ranking.protocol}. Brackets hold 95% intervals. Suite: 0 is chance and 100 is perfect.",
+        "A range of ranks means that paired tests cannot tell those models apart.",
+    ]
+    entries = [entry for row in ranking.rows for entry in row.entries if entry]
+    if any(entry.result.interval is None for entry in entries):
+        notes.append("With fewer than five test speakers there is no interval and no test.")
+    marks = {"seen": "heard this corpus in pretraining", "unknown": "no card says whether it heard this corpus"}
+    notes += [f"{MARKS[mark]} {text}." for mark, text in marks.items() if any(e.contamination == mark for e in entries)]
+    scored = board.scored(ranking.protocol)
+    chosen = [task.name for task in ranking.tasks]
+    for heading, names in {
+        "Synthetic, so no evidence about real speech": [task.name for task in ranking.tasks if task.synthetic],
+        "Private": [task.name for task in ranking.tasks if task.private],
+        "No results yet": [name for name in chosen if name not in scored],
+        "Other tasks with results (--task)": [name for name in scored if name not in chosen],
+        "Other protocols with results (--protocol)": [name for name in board.protocols if name != ranking.protocol],
+    }.items():
+        if names:
+            notes.append(f"{heading}: {', '.join(names)}.")
+    return "\n".join(map(plain, [*lines, "", *notes])) + "\n"

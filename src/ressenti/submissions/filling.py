@@ -1,0 +1,96 @@
+"""A model card from what is recorded, what the modeller gives, and last what must be asked."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import typer
+
+from ressenti.base.declarations import validate
+from ressenti.base.errors import listed
+from ressenti.checkpoints.record import Record, count_heard, find_record
+from ressenti.corpora.audio import survey
+from ressenti.corpora.index import is_present, load_items
+from ressenti.leaderboard.cards import ModelCard
+from ressenti.leaderboard.catalogue import is_public_name
+from ressenti.results.schema import ModelInfo
+
+Fields = dict[str, object]
+NEEDED = {
+    "authors": "--authors 'Who made the model'",
+    "licence": "--licence NAME, the licence of the weights",
+    "data": "--data CORPUS for each corpus that it was trained on, or --data undisclosed, or --data none",
+}
+
+
+def _training(record: Record) -> Fields:
+    sources = []
+    for source in record.sources:
+        # A folder that no card or credit describes could hold anything, except what `pretrain` compared it with.
+        doubt = {"undisclosed": True, "checked": [name for name in record.checked if name not in record.seen]}
+        identified = source.corpus or source.credit
+        sources.append(source.model_dump() | {"hours": float(f"{source.hours:.4g}")} | ({} if identified else doubt))
+    fields: Fields = {"data": sources, "seen": record.seen}
+    if origin := record.continued_from:
+        fields["continued_from"] = {"name": origin.name} | (_training(origin.record) if origin.record else {})
+    return fields
+
+
+def known_fields(info: ModelInfo, path: Path | None) -> Fields:
+    """What the results and the pretraining record say."""
+    fields: Fields = {}
+    if info.source and is_public_name(info.source) and "/" in info.source:
+        fields["url"] = f"https://huggingface.co/{info.source}"
+    if record := path and find_record(path):
+        fields |= _training(record) | {"recipe": record.recipe, "updates": record.updates}
+        start = record.continued_from.name if record.continued_from else None
+        if record.updates:
+            made = f"Pretrained with Ressenti's {record.recipe} recipe for {record.updates:,} updates"
+            fields["description"] = f"wav2vec 2.0. {made}{f', from {start}' if start else ''}."
+        elif not start:
+            fields["description"] = f"The untrained twin: the {record.recipe} recipe's model before its first update."
+    return fields
+
+
+def heard_corpora(path: Path | None, corpora: set[str]) -> list[str]:
+    """The benchmark corpora that a run heard, including any that were added to this machine after it ran."""
+    if not (path and (record := find_record(path))):
+        return []
+    unchecked = [name for name in sorted(corpora - {*record.checked, *record.seen}) if is_present(name)]
+    late = [
+        name
+        for name in (unchecked if record.fingerprints else [])
+        if count_heard(path, [sound.digest for sound in survey([item.clip for item in load_items(name)])])
+    ]
+    return [*record.seen, *late]
+
+
+def _ask_data() -> object:
+    typer.echo("Which speech was it trained on? Name each corpus, or answer `undisclosed` or `none`.", err=True)
+    sources: list[Fields] = []
+    while name := _ask("Another corpus (Enter to finish)" if sources else "Corpus", optional=bool(sources)):
+        if name.lower() == "none" and not sources:
+            return "none"
+        if name.lower() == "undisclosed":
+            return [*sources, name]
+        language = _ask("  Its languages, such as fr (Enter to skip)", optional=True)
+        hours = typer.prompt("  Its hours (Enter to skip)", default=0.0, show_default=False, type=float, err=True)
+        sources.append({"name": name, "language": language, "hours": hours or None})
+    return sources
+
+
+def _ask(question: str, optional: bool = False) -> str:
+    return str(typer.prompt(question, default="" if optional else None, show_default=False, err=True)).strip()
+
+
+def complete_card(fields: Mapping[str, object], heard: list[str], source: object) -> ModelCard:
+    """Asks for what is missing, if someone is there to answer. What the run is known to have heard always stays."""
+    filled = dict(fields)
+    missing = [key for key in NEEDED if filled.get(key) in (None, "")]
+    if missing and not sys.stdin.isatty():
+        heading = f"the card of {filled['name']} needs what only you know. Add these options, or give a --card file:"
+        raise listed(heading, [NEEDED[key] for key in missing])
+    for key in missing:
+        filled[key] = _ask_data() if key == "data" else _ask({"authors": "Authors"}.get(key, "Licence of the weights"))
+    card = validate(ModelCard, filled, source)
+    return card.model_copy(update={"seen": tuple(dict.fromkeys([*card.seen, *heard]))})

@@ -1,0 +1,124 @@
+"""Scoring a submitted model again, which is the only check that invented statistics cannot pass."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ressenti.base.errors import InputError, listed
+from ressenti.benchmark.runner import evaluate
+from ressenti.encoders.interface import Encoder
+from ressenti.encoders.loading import load_encoder
+from ressenti.leaderboard import layout
+from ressenti.leaderboard.arithmetic import odd_ones_out
+from ressenti.leaderboard.catalogue import is_public_name
+from ressenti.leaderboard.formats import plain
+from ressenti.leaderboard.reading import Found
+from ressenti.leaderboard.reruns import record_rerun
+from ressenti.results.files import read_result
+from ressenti.results.protocols import protocol_names
+from ressenti.results.schema import Result
+from ressenti.results.specs import task_names
+from ressenti.results.statistics import result_estimate, row_scores
+from ressenti.results.tasks import MissingCorpus, load_task
+
+TOLERANCE = 0.005
+"""Another machine adds in another order, which can turn a few close predictions."""
+LAYER_TOLERANCE = 0.02
+"""One layer alone moves more, when a close choice of its penalty turns."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    path: Path
+    state: Literal["confirmed", "differs", "skipped"]
+    detail: str
+
+    def __str__(self) -> str:
+        return plain(f"{self.path}: {self.state}: {self.detail}")
+
+
+def disagreement(claimed: Result, again: Result) -> str | None:
+    """How a rerun contradicts a result. Speakers are compared one by one, as intervals and tests rest on them."""
+    apart = {"name", "source"}
+    if claimed.model.model_dump(exclude=apart) != again.model.model_dump(exclude=apart):
+        return "the model's size, cost or settings are not those that it states"
+    sexes = [{unit.id: unit.sex for unit in result.units} for result in (claimed, again)]
+    if (claimed.task, claimed.protocol, sexes[0]) != (again.task, again.protocol, sexes[1]) or odd_ones_out(
+        {Path("claimed"): claimed, Path("again"): again}
+    ):
+        return "its task, its protocol or its test speakers are not those found here"
+    gap = result_estimate(claimed) - result_estimate(again)
+    if abs(gap.value) > TOLERANCE:
+        return f"it claims {claimed.score:.4f}, and the rerun gives {again.score:.4f}"
+    if np.linalg.norm(gap.shifts[claimed.task.corpus]) > TOLERANCE:
+        return "its score is shared out among the speakers differently"
+    layers = [row_scores(result.metric, result.layer_statistics) for result in (claimed, again)]
+    if len(layers[0]) != len(layers[1]) or not np.allclose(layers[0], layers[1], rtol=0, atol=LAYER_TOLERANCE):
+        return "its layers' scores differ"
+    return None
+
+
+def _weights(one: Found) -> str | Path:
+    model = one.result.model
+    if one.board and (folder := layout.weights_place(one.board, model.name)).is_dir():
+        return folder
+    if model.source and is_public_name(model.source):
+        return model.source
+    raise InputError("its weights are not public. Give them with --model.")
+
+
+def _again(one: Found, encoder: Encoder, tasks: dict[str, str], record: bool, device: str | None) -> Outcome:
+    claimed = read_result(one.path)
+    if encoder.info.digest != claimed.model.digest:
+        return Outcome(one.path, "differs", f"the weights of {encoder.info.name} are not those that it was scored with")
+    task = tasks.get(claimed.task.name)
+    if task is None or claimed.protocol.name not in protocol_names():
+        return Outcome(one.path, "skipped", "its task or its protocol is not declared here. Give a table with --task.")
+    try:
+        load_task(task)
+    except MissingCorpus as missing:
+        return Outcome(one.path, "skipped", str(missing))
+    # A new folder, so that no earlier result can stand in for the rerun.
+    with tempfile.TemporaryDirectory(prefix="ressenti-") as out:
+        (done,) = evaluate([encoder], tasks=[task], protocol=claimed.protocol.name, out=Path(out), device=device)
+    if wrong := disagreement(claimed, done.result):
+        return Outcome(one.path, "differs", wrong)
+    if record and one.board:
+        record_rerun(one.board, claimed, done.result)
+    return Outcome(one.path, "confirmed", f"{done.result.score:.4f} against {claimed.score:.4f} claimed")
+
+
+def rerun(
+    results: Sequence[Found], model: str | None, tables: Sequence[str], record: bool, device: str | None
+) -> Iterator[Outcome]:
+    """Yields each result's outcome as it comes, then stops with an error if any differs or none could be rerun."""
+    if record and not all(one.board for one in results):
+        raise InputError("--record marks results that are on a board. Give a path inside leaderboard/.")
+    tasks = {name: name for name in task_names()} | {load_task(table).info.name: table for table in tables}
+    by_model = defaultdict(list)
+    for one in results:
+        by_model[one.result.model.name].append(one)
+    if model and len(by_model) > 1:
+        raise InputError("--model gives one model's weights. Verify that model's folder of results alone.")
+    outcomes = []
+    for own in by_model.values():
+        try:
+            encoder = load_encoder(model or _weights(own[0]), device=device)
+        except InputError as error:
+            if model:
+                raise
+            yield from (Outcome(one.path, "skipped", str(error)) for one in own)
+            continue
+        for one in own:
+            outcomes.append(outcome := _again(one, encoder, tasks, record, device))
+            yield outcome
+    if wrong := [str(outcome) for outcome in outcomes if outcome.state == "differs"]:
+        remedy = "Under a protocol that trains a network, another kind of device can also give another score."
+        raise listed("the rerun does not confirm these results:", wrong, remedy)
+    if not any(outcome.state == "confirmed" for outcome in outcomes):
+        raise InputError("nothing could be rerun: each result needs its weights and its corpus on this machine.")

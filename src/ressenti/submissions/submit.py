@@ -1,0 +1,160 @@
+"""From a model's local results to files on a board, ready for a pull request."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ressenti.base.errors import InputError, listed, unknown
+from ressenti.base.files import whole_folder, write_text
+from ressenti.base.progress import note
+from ressenti.checkpoints.record import LAST, copy_record
+from ressenti.leaderboard import layout
+from ressenti.leaderboard.arithmetic import odd_ones_out
+from ressenti.leaderboard.cards import card_fields, card_text, read_card
+from ressenti.leaderboard.catalogue import load_catalogue
+from ressenti.leaderboard.reading import Found, read_results
+from ressenti.leaderboard.reruns import result_digest
+from ressenti.leaderboard.verification import identity_problems, result_problems
+from ressenti.results.files import read_result, result_path, results_folder, write_result
+from ressenti.results.schema import Result
+from ressenti.submissions.filling import complete_card, heard_corpora, known_fields
+
+MAX_WEIGHTS_BYTES = 50_000_000
+EXPORT_FILES = ("config.json", "preprocessor_config.json", "model.safetensors", "README.md")
+
+
+@dataclass(frozen=True)
+class Submission:
+    board: Path
+    files: list[Path]
+
+
+def nearest_board() -> Path:
+    """The leaderboard/ of the checkout that the user is in, or else a new one here."""
+    name = layout.public_board().name
+    above = (folder / name for folder in (Path(), *Path.cwd().parents))
+    return next((board for board in above if layout.is_board(board)), Path(name))
+
+
+def _results_of(model: str, path: Path | None, sources: Sequence[Path]) -> list[Found]:
+    """A file's results are found by its weights, whatever they were named. Anything else is a name."""
+    found, problems = read_results([source for source in sources if source.exists()])
+    for problem in problems:
+        note(f"left out {problem}")
+    where = ", ".join(map(str, sources))
+    if path:
+        from ressenti.encoders.loading import load_encoder  # only a file needs torch
+
+        info = load_encoder(path, device="cpu").info
+        own = [
+            one for one in found if (one.result.model.digest, one.result.model.settings) == (info.digest, info.settings)
+        ]
+        if not own:
+            raise InputError(
+                f"no result in {where} comes from the weights now in {path}. "
+                f"Run `ressenti evaluate {path} --suite open`, or give --results the folder that holds them."
+            )
+        return own
+    own = [one for one in found if one.result.model.name == model]
+    own = own or [one for one in found if one.result.model.source == model]
+    if not own:
+        error = unknown("model", model, {one.result.model.name for one in found})
+        raise InputError(f"{where}: {error} Score it with `ressenti evaluate`, or give --results the right folder.")
+    if len({(one.result.model.digest, one.result.model.settings) for one in own}) > 1:
+        raise InputError(
+            f"the results of {model} in {where} come from different weights. Give the model's path instead."
+        )
+    return own
+
+
+def _eligible(found: Sequence[Found], name: str | None) -> list[Result]:
+    """The results that the public board takes, under the one name that the model will have there."""
+    catalogue, chosen, refusals = load_catalogue(), {}, []
+    for one in found:
+        if problems := result_problems(one.result, catalogue, public=True):
+            refusals.append(f"{one.path}: {problems[0]}")
+        else:
+            chosen[one.path] = read_result(one.path)
+    if not chosen:
+        remedy = "Score the model on a published task first, for example with `ressenti evaluate MODEL --suite open`."
+        raise listed("none of this model's results can go on the public board:", refusals, remedy)
+    for refusal in refusals:
+        note(f"left out {refusal}")
+    names = sorted({result.model.name for result in chosen.values()})
+    if not name and len(names) > 1:
+        raise InputError(f"these weights were scored as {' and as '.join(names)}. Choose one name with --name.")
+    source = next((result.model.source for result in chosen.values() if result.model.source), None)
+    changes = {"name": name or names[0], "source": source}
+    unique = {(result.task.name, result.protocol.name): result for result in reversed(chosen.values())}
+    return [one.model_copy(update={"model": one.model.model_copy(update=changes)}) for _, one in sorted(unique.items())]
+
+
+def _refuse_conflicts(results: Mapping[Path, Result], board: Path) -> None:
+    boards = [folder for folder in (layout.public_board(), board) if layout.is_board(folder)]
+    there = {one.path: one.result for one in read_results(boards)[0]}
+    # Keyed apart from the files that they will replace, which must not be another model's.
+    together = there | {Path(f"new {path.name}"): result for path, result in results.items()}
+    problems = [line for line in identity_problems(together) + odd_ones_out(together) if line.startswith("new ")]
+    if problems:
+        raise listed("this submission conflicts with the board:", problems, "A new model needs a --name of its own.")
+
+
+def _export(path: Path, folder: Path) -> None:
+    from ressenti.checkpoints.export import export
+
+    with whole_folder(folder) as partial:
+        if path.is_file() or (path / LAST).is_file():
+            export(path, partial)
+        elif not (path / "model.safetensors").is_file():
+            raise InputError(f"{path} has no model.safetensors, the one form of weights that the board keeps.")
+        else:
+            for name in EXPORT_FILES:
+                if (path / name).is_file():
+                    shutil.copyfile(path / name, partial / name)
+            copy_record(path, partial)
+
+
+def submit(
+    model: str,
+    given: Mapping[str, object],
+    card_file: Path | None = None,
+    results: Sequence[Path] = (),
+    board: Path | None = None,
+    weights: bool = False,
+) -> Submission:
+    """`given` holds card fields. They win over the card file's, the board's own card's and the record's, in turn."""
+    board = board or nearest_board()
+    # A bare word may be both a baseline and a folder here: its results' own folder, for one.
+    path = Path(model).expanduser()
+    local = path if path.is_file() or any((path / name).is_file() for name in (LAST, "config.json")) else None
+    typed = (card_fields(card_file) if card_file else {}) | {key: value for key, value in given.items() if value}
+    name = str(typed.get("name") or "").strip() or None
+    chosen = _eligible(_results_of(model, local, results or [results_folder()]), name)
+    info = chosen[0].model
+    files = {result_path(board / layout.RESULTS, result): result for result in chosen}
+    _refuse_conflicts(files, board)
+    if weights and (local is None or 4 * info.parameters > MAX_WEIGHTS_BYTES):
+        raise InputError(
+            f"--weights takes a model on disk of at most {MAX_WEIGHTS_BYTES // 10**6} MB. "
+            "Publish a larger one elsewhere, and give its address with --url."
+        )
+
+    place = layout.card_place(board, info.name)
+    earlier = next(
+        (file for file in (place, layout.card_place(layout.public_board(), info.name)) if file.is_file()), None
+    )
+    fields = known_fields(info, local) | (card_fields(earlier) if earlier else {}) | typed | {"name": info.name}
+    heard = heard_corpora(local, {result.task.corpus for result in chosen})
+    card = complete_card(fields, heard, card_file or f"the card of {info.name}")
+
+    written = [place, *files]
+    if weights and local:
+        written.append(folder := layout.weights_place(board, info.name))
+        _export(local, folder)
+    if not place.is_file() or read_card(place) != card:
+        write_text(place, card_text(card))
+    for file, result in files.items():
+        if not file.is_file() or result_digest(read_result(file)) != result_digest(result):
+            write_result(result, file)
+    return Submission(board, written)
