@@ -5,6 +5,7 @@ credit: Synthesised by Ressenti
 speech: synthetic
 access: generated
 generator: clips
+telltale: '/voice1\d-(anger|fear|happiness|neutral|sadness)-[1-4]$'
 synthetic: true
 expected:
   items: 200

@@ -11,6 +11,7 @@ download:
   url: https://zenodo.org/records/7447302/files/emodb.zip?download=1
   bytes: 39981818
   checksum: md5:9d21362dbc5676ef3ab4745d83ced0db
+telltale: '/(03|08|09|1[0-6])[ab]\d\d[WLEAFTN][a-f](?![a-z0-9])[^/]*$'
 reader: emodb
 tested_on_real_copy: true
 expected:

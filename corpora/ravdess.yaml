@@ -13,6 +13,7 @@ download:
   url: https://zenodo.org/records/1188976/files/Audio_Speech_Actors_01-24.zip
   bytes: 208468073
   checksum: md5:bc696df654c87fed845eb13823edef8a
+telltale: '/0[1-3]-0[12]-0[1-8]-0[12]-0[12]-0[12]-[0-2]\d(?!\d)[^/]*$'
 reader: ravdess
 tested_on_real_copy: true
 expected:

@@ -1,5 +1,6 @@
 """Corpus cards: what a corpus is, whose it is, how to get it, and what a whole copy holds."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -37,8 +38,8 @@ class Expected(Declaration):
 
     items: PositiveInt | None = None
     speakers: PositiveInt | None = None
-    classes: dict[Name, PositiveInt] = {}
-    splits: dict[Literal["train", "dev", "test"], PositiveInt] = {}
+    classes: dict[Name, PositiveInt] = Field(default_factory=dict)
+    splits: dict[Literal["train", "dev", "test"], PositiveInt] = Field(default_factory=dict)
     seconds: PositiveFloat | None = None
     tolerance: float = Field(0.01, ge=0, le=0.5)
     """The share of `seconds` by which a copy may differ."""
@@ -72,8 +73,13 @@ class Card(Declaration):
     download: Download | None = None
     generator: Literal["clips", "traces", "speech"] | None = None
     """For the demo: what `corpus fetch` synthesises."""
+    telltale: str | None = None
+    """A regular expression that gives away one of its files, even in a copy never added, so that pretraining avoids it.
+
+    It is searched for, in any letter case, in the file's path without its suffix.
+    """
     reader: str = "table"
-    options: dict[str, str] = {}
+    options: dict[str, str] = Field(default_factory=dict)
     """Keyword arguments for the reader."""
     expected: Expected = Expected()
     optional_split: Literal["test"] | None = None
@@ -85,13 +91,22 @@ class Card(Declaration):
     synthetic: bool = False
     """The speech or its labels were generated or derived."""
     tested_on_real_copy: bool = False
-    polarity: dict[Name, Polarity] = {}
+    polarity: dict[Name, Polarity] = Field(default_factory=dict)
     """Classes grouped for comparisons across corpora."""
 
     @field_validator("use", "speech", "access", "reader", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("telltale")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        return pattern
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

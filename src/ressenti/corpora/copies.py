@@ -13,7 +13,7 @@ from ressenti.corpora.items import Item
 
 
 def _numbers(values: ArrayLike) -> str:
-    # Single precision forgets the last bits, which depend on the order in which raters were summed. Adding 0 turns -0 to 0.
+    # Single precision forgets the last bits, which depend on the order of a sum over raters. Adding 0 unsigns a zero.
     return hashlib.sha256((np.asarray(values, "<f4") + np.float32(0)).tobytes()).hexdigest()
 
 

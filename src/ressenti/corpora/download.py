@@ -51,12 +51,8 @@ def _receive(source: Download, file: Path) -> None:
             tag = response.headers.get("ETag", "W/")  # a weak tag cannot vouch for a range
             edition.write_text(response.headers.get("Last-Modified", "") if tag.startswith("W/") else tag)
             bar.update(held / 1e6)
-            while out.tell() != total and (block := response.read1(BLOCK)):
-                out.write(block)
-                if total:
-                    bar.update(len(block) / 1e6)
-                    if out.tell() > total:
-                        break
+            while block := response.read1(min(BLOCK, max(total - out.tell(), 0)) if total else BLOCK):
+                bar.update(out.write(block) / 1e6)
     if total and _size(file) < total:
         raise IncompleteRead(b"", total - _size(file))
 

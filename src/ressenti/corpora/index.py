@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from pydantic import Field
+
 from ressenti.base.declarations import Declaration, validate
 from ressenti.base.errors import InputError, listed
 from ressenti.base.files import write_text
@@ -38,7 +40,7 @@ class Index(Declaration):
     """Without the optional split: what a maintainer pins."""
     speakers: int | None = None
     repeats: int = 0
-    clips: dict[str, tuple[str, float | None, float | None, float]] = {}
+    clips: dict[str, tuple[str, float | None, float | None, float]] = Field(default_factory=dict)
     """By id: file, start, end and decoded seconds."""
     warnings: tuple[str, ...] = ()
     """How the copy departs from figures that its card could not confirm."""
@@ -155,6 +157,7 @@ def load_corpus(name: str) -> Corpus:
         survey(clips)  # stops, naming the missing files together with any others that cannot be used
     items = read_items(card, index.root, index.options)
     if corpus_digest(items) != index.digest:
+        survey(clips)  # damaged audio can change what a reader finds, and is the more useful thing to be told
         raise InputError(
             f"the files or labels of {name} in {index.root} have changed since it was added. "
             f"If that is meant, add it again with: ressenti corpus add {name} PATH"

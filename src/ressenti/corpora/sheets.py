@@ -25,6 +25,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _SECONDS = re.compile(r"\s*[(\[](s|sec|secs|seconds?)[)\]]$")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,3})?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SWALLOWED = re.compile(r"\n.*\.(wav|flac|mp3|ogg|opus|aiff?|au|sph|caf)\b", re.IGNORECASE)
+"""A cell may hold several lines of text, but one that names audio below its first line has taken in other rows."""
 _SPACED = re.compile(r"[-+]?[0-9]{1,3}(\s[0-9]{3})+([.,][0-9]*)?")
 
 
@@ -133,12 +135,11 @@ def read_sheet(path: Path, required: Sequence[str] = (), separator: str = ";") -
     stream = io.StringIO(text)
     above, separator, columns = _header(path, stream, required) if required else (0, separator, ())
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-    width = max((place + 1 for place, name in enumerate(columns) if name), default=0)
     rows, lines, problems, line = [], [], [], above + 1
     try:
         for cells in reader:
             row = [cell.strip() for cell in cells]
-            if any(cell.count(separator) >= width - 1 > 0 for cell in row if "\n" in cell):
+            if any(map(_SWALLOWED.search, row)):
                 problems.append(f"line {line}: a quotation mark is left open, and takes in the rows below")
             elif columns and any(row[len(columns) :]):
                 problems.append(f"line {line}: {len(row)} cells under {len(columns)} columns")

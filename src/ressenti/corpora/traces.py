@@ -10,8 +10,10 @@ from ressenti.corpora.items import Trace
 from ressenti.corpora.sheets import read_sheet
 
 
-def make_trace(path: Path, times: NDArray[np.float64], values: NDArray[np.float64]) -> Trace:
-    """The ratings of one file, in the order of time."""
+def make_trace(
+    path: Path, times: NDArray[np.float64], values: NDArray[np.float64], every: float | None = None
+) -> Trace:
+    """The ratings of one file, in the order of time. `every` is the step in seconds that its corpus is known to use."""
     order = np.argsort(times, kind="stable")
     times, values = times[order], values[order]
     if len(times) < 2:
@@ -20,7 +22,13 @@ def make_trace(path: Path, times: NDArray[np.float64], values: NDArray[np.float6
         raise InputError(f"{path} has the time {times[0]:g}. Times are seconds from the start of the recording.")
     if len(twice := times[1:][np.diff(times) == 0]):
         raise InputError(f"{path} rates the time {twice[0]:g} s twice. Keep one row per time: average the raters.")
-    return Trace(times, values)
+    trace = Trace(times, values)
+    if every and abs(step(trace) - every) > 0.01 * every:
+        raise InputError(
+            f"{path} has a rating every {step(trace):g} s, where its corpus has one every {every:g} s. "
+            "Its times may be in another column or unit, or resampled: use the owners' own file."
+        )
+    return trace
 
 
 def read_trace(path: Path) -> Trace:

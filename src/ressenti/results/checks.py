@@ -1,4 +1,4 @@
-"""What would make a task's score wrong: leaks across a split, classes never trained on, labels astray from the audio."""
+"""What would make a task's score wrong: leaks across a split, untrained classes, ratings astray from the audio."""
 
 import math
 from collections import defaultdict
@@ -58,7 +58,7 @@ def _twins(items: Sequence[Item], sounds: Sequence[Sound]) -> Iterator[tuple[int
 def _untrainable(task: Task, fold: Fold) -> Iterator[str]:
     train = [task.items[row] for row in fold.train]
     tested = sorted({task.items[row].speaker for row in fold.test})
-    when = f"when {', '.join(tested[:5])}{' and others' if len(tested) > 5 else ''} are tested"
+    when = f"when {', '.join(tested[:5])}{' and others' * (len(tested) > 5)} {'are' if tested[1:] else 'is'} tested"
     if len({item.speaker for item in train}) < (2 if fold.dev is None else 1):
         yield f"too few speakers are left {when}: training needs two, or one and a dev split"
     elif task.info.kind == "categorical":

@@ -27,7 +27,7 @@ class Published(Declaration):
 
 
 class Tested(Declaration):
-    """How many items a complete result tests, where that is confirmed. It lets a result be checked without the corpus."""
+    """How many items a complete result tests, where that is confirmed: a check that needs no corpus."""
 
     linear: PositiveInt
     published: PositiveInt
@@ -46,7 +46,7 @@ class TaskSpec(Declaration):
     """Which of the corpus's values or traces is predicted."""
     classes: tuple[Name, ...] = Field((), max_length=MAX_CLASSES)
     """Items of any other class are left out. By default, all the corpus's classes. Always held sorted."""
-    merge: dict[Name, Name] = {}
+    merge: dict[Name, Name] = Field(default_factory=dict)
     """Classes to count as another, before `classes` applies."""
     folds: tuple[tuple[Name, ...], ...] = Field((), max_length=MAX_FOLDS)
     """Each fold's test speakers. With neither this nor `split`, speakers are dealt into up to five folds."""
@@ -75,6 +75,8 @@ class TaskSpec(Declaration):
             raise ValueError("only a categorical task has 'classes' or 'merge'")
         if self.kind == "categorical" and self.target != "value":
             raise ValueError("a categorical task predicts the corpus's classes, and has no 'target'")
+        if gone := [name for name in (*self.merge.values(), *self.classes) if self.merge.get(name, name) != name]:
+            raise ValueError(f"class '{gone[0]}' is itself merged into another: name that one in its place")
         if self.split and (self.folds or self.published):
             raise ValueError("'split' already says who is tested: remove it, or remove 'folds' and 'published'")
         if len(self.folds) == 1 or not all(self.folds):
