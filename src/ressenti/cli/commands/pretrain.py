@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ressenti.base.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def pretrain(
+    recipe: Annotated[str, typer.Argument(help="tiny, small, base, large, a mix such as fr-1k, or a YAML file.")],
+    out: Annotated[Path | None, typer.Option(help="The run's folder. The same command resumes it.")] = None,
+    data: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A corpus, a folder or a fairseq manifest, in place of the recipe's mix; or NAME=FOLDER, to say "
+            "where one of its sources is. May be repeated."
+        ),
+    ] = None,
+    updates: Annotated[
+        int | None, typer.Option(min=1, help="The run's length. The schedule stretches with it.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A key of fairseq's or of the recipe. May be repeated."),
+    ] = None,
+    origin: Annotated[
+        Path | None, typer.Option("--from", help="A checkpoint or run whose weights to start from.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. By default a GPU, if there is one.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Prepare the speech and show the plan, only.")] = False,
+    slurm: Annotated[
+        str | None, typer.Option(metavar="NODESxGPUS", help="Print a Slurm script for this run, instead of training.")
+    ] = None,
+) -> None:
+    """Pretrain wav2vec 2.0 with fairseq."""
+    from ressenti.pretrain import launch
+    from ressenti.pretrain.request import Request
+    from ressenti.pretrain.slurm import slurm_script
+
+    request = Request(recipe, data or (), updates, changes or (), origin, device)
+    if dry_run:
+        print(launch.dry_run(request))
+    elif out is None:
+        raise InputError("say where the run goes, with --out FOLDER.")
+    elif slurm:
+        print(slurm_script(request, out, slurm), end="")
+    elif signal := launch.pretrain(request, out).stopped_by:
+        raise typer.Exit(128 + signal)

@@ -1,0 +1,66 @@
+"""VoxPopuli: whole sessions, the owners' cuts of them, and the transcribed part, which alone names its speakers."""
+
+import csv
+import gzip
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from ressenti.base.errors import InputError
+from ressenti.corpora.items import Clip, Item
+from ressenti.corpora.speech.walking import files_named, sex_of
+
+RAW, CUT, TRANSCRIBED = PARTS = ("raw_audios", "unlabelled_data", "transcribed_data")
+CUTS = "unlabelled_v2.tsv.gz"
+NAME = re.compile(r"(?P<event>.+)_(?P<language>[a-z]{2})(_\d+)?")
+
+
+def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[dict[str, str]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        if missing := set(columns) - set(rows.fieldnames or ()):
+            raise InputError(f"{path} lacks the columns {', '.join(sorted(missing))}. Download it again.")
+        yield from rows
+
+
+def _listed_cuts(root: Path, sessions: set[str]) -> dict[str, list[tuple[float, float]]]:
+    cuts = defaultdict(list)
+    for path in [path for path in (root / CUTS, root / CUT / CUTS) if path.is_file()][:1]:
+        for row in _rows(path, ("event_id", "start", "end")):
+            if row["event_id"] in sessions:
+                cuts[row["event_id"]].append((float(row["start"]), float(row["end"])))
+    return cuts
+
+
+def _unlabelled(root: Path, folder: Path, language: str) -> Iterator[Item]:
+    files = list(files_named(folder))
+    names = {path: NAME.fullmatch(path.stem) for path in files}
+    events = {path: name["event"] if name else path.stem for path, name in names.items()}
+    cuts = _listed_cuts(root, {path.stem for path in files} | set(events.values())) if folder.parent.name == RAW else {}
+    for path, event in events.items():
+        # A session, in all its languages, is the unit to hold out: its interpreters are not named.
+        spans = cuts.get(path.stem) or cuts.get(event)
+        for clip in [Clip(path, start, end) for start, end in spans] if spans else [Clip(path)]:
+            yield Item(f"{path.stem}@{clip.start or 0}", clip, f"voxpopuli-{event}", language=language)
+
+
+def _transcribed(folder: Path, language: str) -> Iterator[Item]:
+    if not (table := folder / "asr_train.tsv").is_file():
+        raise InputError(f"{folder} has no asr_train.tsv. Make it with VoxPopuli's get_asr_data script.")
+    rows = {row["id"]: row for row in _rows(table, ("id", "speaker_id", "gender"))}
+    for path in files_named(folder):
+        if row := rows.get(path.stem):
+            speaker = "" if row["speaker_id"] in ("", "None") else f"voxpopuli-{row['speaker_id']}"
+            yield Item(path.stem, Clip(path), speaker, sex=sex_of(row["gender"]), language=language)
+
+
+def read(root: Path) -> Iterator[Item]:
+    folders = {part: {folder.name: folder for folder in sorted((root / part).glob("??/"))} for part in PARTS}
+    if not any(folders.values()):
+        raise InputError(f"{root} has none of {', '.join(PARTS)} with a language in it. Give the folder above them.")
+    # Cuts stand for their sessions, so that nothing is heard twice.
+    for language, folder in (folders[RAW] | folders[CUT]).items():
+        yield from _unlabelled(root, folder, language)
+    for language, folder in folders[TRANSCRIBED].items():
+        yield from _transcribed(folder, language)

@@ -1,0 +1,81 @@
+"""fairseq's convolutional feature extractor, from its own weights, with far less memory traffic.
+
+Activations stay channels-last throughout. The first layer's output is the largest tensor of the whole model, and it is
+a linear function of ten samples, so its norm is worked out from those samples and never passes over the output.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+ALIGN = 8
+"""Tensor cores want a product's inner size to be a multiple of this."""
+CHUNK = 512
+
+
+def _with_ones(x: Tensor) -> Tensor:
+    return functional.pad(x, (0, 1), value=1.0)
+
+
+def _covariance(centred: Tensor) -> Tensor:
+    """clips x kernel x kernel. By chunks, since one very long product would occupy one GPU core per clip."""
+    clips, frames, kernel = centred.shape
+    chunks = functional.pad(centred, (0, 0, 0, -frames % CHUNK)).view(clips, -1, CHUNK, kernel)
+    return (chunks.mT @ chunks).sum(dim=1) / frames
+
+
+def _fold_group_norm(patches: Tensor, conv: nn.Conv1d, norm: nn.GroupNorm) -> tuple[Tensor, Tensor]:
+    """Over time, a channel's variance is its filter's quadratic form in the covariance of the patches."""
+    filters = conv.weight[:, 0]  # channels x kernel
+    centred = patches - patches.mean(dim=1, keepdim=True)
+    variance = ((filters @ _covariance(centred)) * filters).sum(dim=-1, keepdim=True)  # clips x channels x 1
+    return centred, filters * (norm.weight[:, None] * torch.rsqrt(variance.clamp_min(0) + norm.eps))
+
+
+def _fold_layer_norm(patches: Tensor, conv: nn.Conv1d, norm: nn.LayerNorm) -> tuple[Tensor, Tensor]:
+    """Over channels, a frame's variance is its patch's quadratic form in the covariance of the filters."""
+    filters = conv.weight[:, 0]
+    if conv.bias is not None:
+        patches, filters = _with_ones(patches), torch.cat([filters, conv.bias[:, None]], dim=1)
+    filters = filters - filters.mean(dim=0)
+    variance = ((patches @ (filters.T @ filters / len(filters))) * patches).sum(dim=-1, keepdim=True)
+    return patches * torch.rsqrt(variance.clamp_min(0) + norm.eps), (filters * norm.weight[:, None])[None]
+
+
+def _norm_of(block: Any) -> Any:
+    return next((part for part in block.modules() if isinstance(part, nn.GroupNorm | nn.LayerNorm)), None)
+
+
+def _first_layer(block: Any, source: Tensor) -> Tensor:
+    conv, norm = block[0], _norm_of(block)
+    with torch.autocast(source.device.type, enabled=False):
+        patches = source.unfold(1, conv.kernel_size[0], conv.stride[0])  # clips x frames x kernel
+        fold: Any = _fold_group_norm if isinstance(norm, nn.GroupNorm) else _fold_layer_norm
+        patches, filters = fold(patches, conv, norm)
+        # The norm's bias rides on a column of ones.
+        filters = torch.cat([filters, norm.bias[None, :, None].expand(len(filters), -1, 1)], dim=2)
+        spare = -filters.shape[2] % ALIGN
+        patches, filters = functional.pad(patches, (0, 1 + spare), value=1.0), functional.pad(filters, (0, spare))
+    return patches @ (filters[0].T if len(filters) == 1 else filters.mT)
+
+
+def _layer_norm(x: Tensor, norm: nn.LayerNorm) -> Tensor:
+    """In the input's precision, with statistics in float32. Autocast on a GPU would copy it all to float32."""
+    dtype = x.dtype if x.is_cuda else norm.weight.dtype
+    with torch.autocast(x.device.type, enabled=False):
+        return functional.layer_norm(x, norm.normalized_shape, norm.weight.to(dtype), norm.bias.to(dtype), norm.eps)
+
+
+def extract(blocks: Any, source: Tensor) -> Tensor:
+    """clips x samples to clips x frames x channels."""
+    first, *others = blocks
+    x = functional.gelu(_first_layer(first, source))
+    for block in others:
+        conv, image = block[0], x[:, None].permute(0, 3, 1, 2)  # one row high, and channels-last in memory
+        x = functional.conv2d(image, conv.weight[:, :, None], conv.bias, (1, conv.stride[0]))
+        x = x.permute(0, 2, 3, 1).flatten(1, 2)
+        norm = _norm_of(block)
+        x = functional.gelu(x if norm is None else _layer_norm(x, norm))
+    return x

@@ -1,0 +1,54 @@
+"""What a stretch of training or a validation measured, and what that says of the run's health."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Log = dict[str, Any]
+"""Sums over some batches: `terms` (loss, contrastive loss, its chance level, correct frames, code perplexity),
+`frames`, `batches` and `samples`."""
+
+PATIENCE = 300
+"""Healthy runs stay at chance for a hundred updates or two, however short their warm-up."""
+REMEDIES = {
+    "not finite": "The loss or its gradient is not finite (NaN or infinity). Such updates never reach the weights. "
+    "Try a lower optimization.lr, optimization.clip_norm=10, or precision=float32.",
+    "collapse": "The codebook has collapsed: nearly every frame gets the same few codes, so a low loss and a high "
+    "accuracy mean nothing. Try a lower optimization.lr, a longer lr_scheduler.warmup_updates, a larger batch, "
+    "or a larger first value in criterion.loss_weights.",
+    "chance": "The loss is still at chance after the warm-up: the model is not learning. Try another optimization.lr "
+    "(most often a lower one), a larger batch, or model.layer_norm_first=true; and check that the audio is speech.",
+}
+
+
+@dataclass(frozen=True)
+class Figures:
+    loss: float
+    """In bits per masked frame, like the next two."""
+    contrastive: float
+    chance: float
+    """The contrastive loss of a blind guess."""
+    accuracy: float
+    codes: float
+    """The perplexity of the codes in a batch, summed over the codebook's groups: how many are in effect in use."""
+
+    def __str__(self) -> str:
+        return f"loss {self.loss:.3f}, accuracy {self.accuracy:.1%}, {self.codes:.0f} codes in use"
+
+
+def figures_of(logs: Sequence[Log]) -> Figures:
+    loss, contrastive, chance, correct, codes = sum(log["terms"].double() for log in logs).tolist()  # type: ignore[attr-defined]
+    frames, batches = (float(sum(log[key] for log in logs)) for key in ("frames", "batches"))
+    bits = frames * math.log(2)
+    return Figures(loss / bits, contrastive / bits, chance / bits, correct / frames, codes / batches)
+
+
+def trouble(figures: Figures, model: Mapping[str, Any]) -> str | None:
+    """A key of REMEDIES, if the weights behind these figures are worthless."""
+    if not math.isfinite(figures.loss):
+        return "not finite"
+    few = min(max(2.5, 0.02 * model["latent_vars"]), 0.6 * model["latent_vars"])
+    if model["quantize_targets"] and figures.codes < few * model["latent_groups"]:
+        return "collapse"
+    return "chance" if figures.contrastive > 0.98 * figures.chance else None

@@ -1,0 +1,174 @@
+"""A recipe as people write it: fairseq's settings, a mix of speech, and perhaps another recipe that it extends."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat
+
+from ressenti.base.declarations import SUFFIXES, Declaration, find, parse_yaml, read_yaml
+from ressenti.base.errors import InputError
+from ressenti.checkpoints.record import SpeechKind
+from ressenti.corpora.cards import Format, card_names
+from ressenti.corpora.sheets import plain
+
+FOLDER = "pretrain"
+
+_AnyCase = BeforeValidator(lambda value: plain(value) if isinstance(value, str) else value)
+Word = Annotated[str, Field(min_length=1), _AnyCase]
+Words = Annotated[
+    tuple[Word, ...], BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
+]
+
+
+class SourceSpec(Declaration):
+    name: str = Field(min_length=1)
+    """A corpus card's name, or any name for a folder."""
+    path: str | None = None
+    """A folder or a fairseq manifest, from the recipe's own folder. Without it, the copy that `corpus add` was given."""
+    layout: Word | None = None
+    """The reader to use, where it should not be recognised from the folder."""
+    language: Word | None = None
+    """The language of all of it."""
+    languages: Words = ()
+    """Of a source that knows its languages, the only ones to use."""
+    kind: Annotated[SpeechKind, _AnyCase] | None = None
+    licence: str | None = None
+    credit: str | None = None
+    speakers: Annotated[Literal["one", "folders"], _AnyCase] | None = None
+    """Who speaks, where the layout does not say: one person throughout, or one in each top folder."""
+    hours: PositiveFloat | None = None
+    """At most this much is trained on. A smaller cap gives a subset of a larger one."""
+    weight: float = Field(1, gt=0, le=1e6)
+    """How often an hour of it is heard, beside an hour of the others."""
+
+
+class Recipe(Declaration):
+    format: Format = 1
+    extends: str | None = None
+    """A recipe's name or file. Its `fairseq` keys are kept one by one, and its other keys whole."""
+    description: str = ""
+    data: tuple[SourceSpec, ...] = ()
+    temperature: float = Field(1, ge=0.1)
+    """Languages are drawn in proportion to their hours to the power 1/temperature."""
+    validation: float = Field(0.01, gt=0, le=0.5)
+    """The share of each source to hold out."""
+    precision: Annotated[Literal["auto", "float32", "bfloat16"], _AnyCase] = "auto"
+    allow_test_speakers: Words = ()
+    """Benchmark corpora that may be trained on. The model's record then says that it has seen them."""
+    fairseq: dict[str, Any] = {}  # noqa: RUF012 - pydantic copies defaults
+    """By dotted key, such as `model.dropout`."""
+
+
+@contextmanager
+def collecting(problems: list[str]) -> Iterator[None]:
+    """Note a mistake and go on, so that all of them are reported together."""
+    try:
+        yield
+    except InputError as error:
+        problems.append(str(error).replace("\n", "\n  "))
+
+
+def _lowered(content: Mapping[Any, Any], path: Path) -> dict[str, Any]:
+    keys = {str(key).strip().lower(): value for key, value in content.items()}
+    if len(keys) < len(content):
+        raise InputError(f"{path} gives one key twice, in different letter case. Remove one.")
+    return keys
+
+
+def _dotted(content: Mapping[Any, Any], path: Path, prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in _lowered(content, path).items():
+        flat |= _dotted(value, path, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def _source(entry: Any, path: Path) -> Any:
+    if not isinstance(entry, dict):
+        return {"name": entry}
+    keys = {key: value for key, value in _lowered(entry, path).items() if value is not None}
+    if isinstance(keys.get("path"), str | int):
+        place = (path.parent / Path(str(keys["path"]).strip()).expanduser()).resolve()
+        return {"name": place.name} | keys | {"path": str(place)}
+    return keys
+
+
+def _read(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
+    if path.resolve() in children:
+        raise InputError(f"{path} extends itself, directly or not. Give it a name of its own.")
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold 'key: value' lines, such as 'extends: small'.")
+    own = {key: value for key, value in _lowered(content, path).items() if value is not None}
+    if not isinstance(own.setdefault("fairseq", {}), dict):
+        raise InputError(f"{path}: 'fairseq' must hold fairseq's sections, such as 'model:' and 'optimization:'.")
+    if "data" in own:
+        entries = own["data"] if isinstance(own["data"], list) else [own["data"]]
+        own["data"] = [_source(entry, path) for entry in entries]
+    parent: dict[str, Any] = {"fairseq": {}}
+    if name := str(own.get("extends", "")).strip():
+        file = path.parent / name if Path(name).suffix.lower() in SUFFIXES else find(FOLDER, name.lower(), "recipe")
+        parent = _read(file, (*children, path.resolve()))
+    return parent | own | {"fairseq": parent["fairseq"] | _dotted(own["fairseq"], path)}
+
+
+def _shortened(settings: dict[str, Any], updates: int) -> dict[str, Any]:
+    """Another length keeps the schedule's shape: warm-up and the Gumbel temperature stretch with it."""
+    changes: dict[str, Any] = {"optimization.max_update": updates}
+    # A value of the wrong type is reported with the rest of fairseq's settings.
+    with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
+        stretch = updates / settings["optimization.max_update"]
+        if stretch > 0 and (warmup := settings.get("lr_scheduler.warmup_updates")):
+            changes["lr_scheduler.warmup_updates"] = round(warmup * stretch)
+        if stretch > 0 and stretch != 1:
+            first, last, decay = settings["model.latent_temp"]
+            changes["model.latent_temp"] = [first, last, decay ** (1 / stretch)]
+    return settings | changes
+
+
+def _given_sources(sources: list[Any], data: Sequence[str]) -> list[Any]:
+    """`NAME=FOLDER` says where one of the recipe's sources is. Anything else stands in for its whole mix."""
+    known = {source.get("name"): source for source in sources if isinstance(source.get("name"), str)}
+    cards, chosen = card_names(), []
+    for given in data:
+        name, bound, place = given.partition("=")
+        if bound and not Path(given).exists():
+            chosen.append(known.get(name, {"name": name}) | {"path": str(Path(place).expanduser().resolve())})
+        elif given in known or given in cards or not (Path(given).expanduser().exists() or "/" in given):
+            chosen.append(known.get(given, {"name": given}))
+        else:
+            folder = Path(given).expanduser().resolve()
+            name = folder.name if folder.name not in cards else f"{folder.name}-folder"
+            taken = any(source["name"] == name for source in chosen)
+            chosen.append({"name": f"{name}-{len(chosen) + 1}" if taken else name, "path": str(folder)})
+    if all("=" in given and source["name"] in known for given, source in zip(data, chosen, strict=True)):
+        located = {source["name"]: source for source in chosen}
+        return [located.get(str(source.get("name")), source) for source in sources]
+    return chosen
+
+
+def _value(text: str) -> Any:
+    """As YAML, but for the Python that fairseq keeps as text, such as `[(512, 10, 5)] * 2`."""
+    with suppress(InputError):
+        if "(" not in text:
+            return parse_yaml(text, "--set")
+    return text
+
+
+def recipe_content(
+    recipe: str | Path, data: Sequence[str], updates: int | None, changes: Sequence[str], problems: list[str]
+) -> dict[str, Any]:
+    """A recipe's keys, with what it extends and with the command line applied. Not yet validated."""
+    content = _read(find(FOLDER, recipe, "recipe"))
+    content["data"] = _given_sources(content.get("data", []), data)
+    if updates is not None:
+        content["fairseq"] = _shortened(content["fairseq"], updates)
+    for change in changes:
+        key, equals, text = change.partition("=")
+        key = key.strip().lower().lstrip("+").removeprefix("fairseq.")
+        if not equals or not key or key in ("data", "extends", "fairseq"):
+            problems.append(f"--set {change}: write one setting as KEY=VALUE, such as model.dropout=0.")
+        else:
+            (content["fairseq"] if "." in key else content)[key] = _value(text.strip())
+    return content
