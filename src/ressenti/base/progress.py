@@ -23,4 +23,7 @@ def progress(description: str, total: float, unit: str) -> "tqdm[NoReturn]":
 
 
 def note(message: str) -> None:
-    tqdm.write(message, file=sys.stderr)
+    if sys.stderr.isatty():
+        tqdm.write(message, file=sys.stderr)
+    else:  # redrawing the bars around it would fill a log with blanks
+        print(message, file=sys.stderr, flush=True)

@@ -18,7 +18,7 @@ from ressenti.checkpoints.weights import (
 FAIRSEQ_EPS = 1e-5
 _ACTIVATIONS = {"gelu": "gelu", "relu": "relu", "gelu_accurate": "gelu_new", "gelu_fast": "gelu_new"}
 _NORMS = {"default": "group", "layer_norm": "layer"}
-_SUPPORTED = {
+_SUPPORTED: dict[str, list[object]] = {
     "layer_type": ["transformer"],
     "pos_conv_depth": [1],
     "quantize_input": [False],

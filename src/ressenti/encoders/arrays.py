@@ -52,7 +52,7 @@ def extract(
             if max(map(len, waves)) > LONGEST:
                 encoded = [encode_recording(encoder, wave) for wave in waves]
             else:
-                encoded = encode_windows(encoder, [(wave, *windows(info, len(wave))) for wave in waves])
+                encoded = encode_windows(encoder, [(wave, windows(info, len(wave))[0]) for wave in waves])
             for path, layers in zip(batch, encoded, strict=True):
                 if not layers.isfinite().all():
                     raise InputError(f"{info.name} gives NaN or infinite features for {path}.")

@@ -158,7 +158,9 @@ class PackedNetwork:
         def attend(block: _Block, x: Tensor) -> Tensor:
             heads = block.query_key_value(x).index_select(0, rows)
             heads = heads.view(len(waves), len(steps), 3, self.shape["num_attention_heads"], -1)
-            query, key, value = heads.permute(2, 0, 3, 1, 4)
+            query, key, value = (heads[:, :, part].transpose(1, 2) for part in range(3))
+            # Softmax ignores what all of a clip's keys share, but rounding does not: in some models it is most of them.
+            key -= key.mean(2, keepdim=True)
             mixed = functional.scaled_dot_product_attention(query, key, value, mask)
             return block.attended(mixed.transpose(1, 2).reshape(len(rows), -1).index_select(0, real))
 
@@ -177,7 +179,7 @@ class PackedNetwork:
                 x = block.attention_norm(x + attend(block, x))
                 x = block.final_norm(x + block.narrow(gelu_(block.widen(x))))
         layers[-1] = self.encoder_norm(x) if pre_norm else x
-        return layers.split(frames.tolist(), dim=1)
+        return list(layers.split(frames.tolist(), dim=1))
 
 
 def _spaced(counts: np.ndarray, gap: int) -> np.ndarray:
