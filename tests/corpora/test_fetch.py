@@ -18,7 +18,7 @@ from tests.support.miniatures import put
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves `content`. Each entry of `script` spoils one answer: a status to fail with, or the bytes sent before a cut."""
+    """Serves `content`. Each entry of `script` spoils one answer, with an error or a cut after so many bytes."""
 
     def do_GET(self):
         server, content = self.server, self.server.content

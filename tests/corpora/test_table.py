@@ -75,6 +75,11 @@ def test_a_table_is_the_same_task_when_moved_converted_or_given_absolute_paths(t
     assert tasks[0].info.digest != load_task(put(tmp_path / "one.csv", CLEAN.replace("1.25", "1.5"))).info.digest
 
 
+def test_signs_and_digits_keep_names_apart(tmp_path):
+    table = put(tmp_path / "t.csv", "path,speaker,label\na.wav,1-11,-1\nb.wav,11-1,1\nc.wav,10,0\nd.wav,1,10")
+    assert load_task(table).info.classes == ("-1", "0", "1", "10")
+
+
 def test_a_quoted_text_may_run_over_several_lines(tmp_path):
     (item,) = read_table(put(tmp_path / "t.csv", 'path,speaker,label,text\na.wav,1,x,"Oh\nwell, yes, no, ""maybe"""'))
     assert item.text == 'Oh\nwell, yes, no, "maybe"'
@@ -117,6 +122,8 @@ def test_numbers_as_people_write_them(tmp_path, separator, cells, numbers):
         ("path,speaker,label\na.wav,1,x\n./a.wav,2,y", "line 3: the same clip as line 2"),
         ("path,speaker,label\na.wav,03,x\nb.wav,3,y", "speakers '03' and '3' may be the same"),
         ("path,speaker,label\na.wav,a,1\nb.wav,b,1.0", "labels '1' and '1.0' may be the same"),
+        ("path,speaker,label\na.wav,a,colère\nb.wav,b,Colere.", "labels 'colere.' and 'colère' may be the same"),
+        ("path,speaker,label\na.wav,Jean-Luc,x\nb.wav,jean luc,y", "speakers 'jean luc' and 'jean-luc' may be"),
         ("path,speaker,label,split\na.wav,1,x,tset\nb.wav,1,x,", r"(?s)line 2: split is 'tset'.*line 3: split is ''"),
         ("path,speaker,label,start,end\na.wav,1,x,2,1", "end must come after"),
         ("path,speaker,label,start\na.wav,1,x,00:02", "'00:02' is not a number"),
@@ -145,7 +152,7 @@ def test_other_encodings_are_named(tmp_path, encoding):
 def test_limits_are_stated(tmp_path, monkeypatch):
     rows = [f"{row}.wav,{row % 5},class {row}" for row in range(201)]
     table = put(tmp_path / "t.csv", "\n".join(["path,speaker,label", *rows]))
-    with pytest.raises(InputError, match="201 class.*limits are 2 and 200"):
+    with pytest.raises(InputError, match=r"201 class.*limits are 2 and 200"):
         load_task(table)
     monkeypatch.setattr(sheets, "MAX_ROWS", 100)
     with pytest.raises(InputError, match="more than 100 rows"):
@@ -158,6 +165,12 @@ def test_a_trace_is_sorted_by_time_and_cut_to_its_clip(tmp_path):
     whole, part = (item.traces["value"] for item in read_table(table))
     np.testing.assert_array_equal([whole.times, whole.values], [[0, 1, 2, 3, 4], [0, 0.1, 0.2, 0.3, 0.4]])
     np.testing.assert_array_equal([part.times, part.values], [[0.5, 1.5], [0.2, 0.3]])
+
+
+def test_a_trace_timed_from_its_clips_start_is_not_read_shifted(tmp_path):
+    put(tmp_path / "r.csv", "time,value\n" + "".join(f"{tenth / 10},{tenth}\n" for tenth in range(100)))
+    with pytest.raises(InputError, match="from the audio file's beginning"):
+        read_table(put(tmp_path / "t.csv", "path,speaker,trace,start,end\na.wav,1,r.csv,0.5,10.5"))
 
 
 def test_every_bad_trace_is_listed_at_once(tmp_path):

@@ -108,6 +108,12 @@ def test_a_new_task_is_one_file_and_never_takes_a_published_name(tmp_path, monke
     assert [item.label for item in task.items].count("hot") == 20
 
 
+def test_corpora_and_tasks_may_be_named_in_any_letter_case(tmp_path):
+    assert load_spec(put(tmp_path / "t.yaml", "corpus: CaFE\nkind: categorical")).corpus == "cafe"
+    assert load_suite(put(tmp_path / "s.yaml", "tasks: [EmoDB]")).tasks == ("emodb",)
+    assert load_card("RAVDESS").name == "ravdess"
+
+
 def test_a_faulty_suite_is_refused(tmp_path):
     with pytest.raises(InputError, match="Did you mean 'emodb'"):
         load_suite(put(tmp_path / "s.yaml", "tasks: [emobd]"))

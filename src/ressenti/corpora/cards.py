@@ -1,6 +1,7 @@
 """Corpus cards: what a corpus is, whose it is, how to get it, and what a whole copy holds."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -94,10 +95,17 @@ class Card(Declaration):
     polarity: dict[Name, Polarity] = Field(default_factory=dict)
     """Classes grouped for comparisons across corpora."""
 
-    @field_validator("use", "speech", "access", "reader", mode="before")
+    @field_validator("language", "use", "speech", "access", "reader", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
+        return plain(value) if isinstance(value, str) else value
+
+    @field_validator("language")
+    @classmethod
+    def _code(cls, language: str) -> str:
+        if not re.fullmatch("[a-z]{2,3}(-[a-z0-9]+)*", language):
+            raise ValueError("give a code such as fr or en, or mul for several")
+        return language
 
     @field_validator("telltale")
     @classmethod
@@ -138,6 +146,13 @@ def named_content(path: Path, name: str) -> dict[str, object]:
     return keys | {"name": name}
 
 
+def as_declared(name: object, known: Collection[str]) -> object:
+    """The declared name that `name` stands for, in whatever letter case it was typed."""
+    if not isinstance(name, str) or name in known:
+        return name
+    return next((other for other in known if plain(other) == plain(name)), name)
+
+
 def card_names() -> list[str]:
     return list(declared(FOLDER))
 
@@ -150,5 +165,5 @@ def card_file(name: str) -> Path:
 
 
 def load_card(name: str) -> Card:
-    path = card_file(name)
-    return validate(Card, named_content(path, name), path)
+    path = card_file(str(as_declared(name, card_names())))
+    return validate(Card, named_content(path, path.stem), path)

@@ -13,7 +13,8 @@ from ressenti.corpora.items import Clip
 
 STEP = RATE // 10
 STEPS = 900
-MIN_CORRELATION = 0.6
+MIN_CORRELATION = 0.5
+"""On dialogues spliced from RAVDESS, two microphones 25 dB apart gave about 0.7, and other dialogues 0.2 at most."""
 LENGTH_SLACK = 2.0
 """Seconds by which two recordings of one conversation may differ."""
 

@@ -65,9 +65,7 @@ def list_corpora() -> str:
 def describe_copy(card: Card, index: Index) -> str:
     """What `add` and `fetch` report."""
     size = _size(len(index.clips), index.speakers, sum(index.seconds.values()))
-    lines = [
-        f"{card.name}{' (synthetic)' if card.synthetic else ''} is ready: {size}{', ' * bool(size)}in {index.root}"
-    ]
+    lines = [f"{card.name}{' (synthetic)' * card.synthetic} is ready{f': {size},' * bool(size)} in {index.root}"]
     if index.warnings:
         lines += ["warning: this copy differs from its card, whose figures are unconfirmed:"]
         lines += [f"  {warning}" for warning in index.warnings]
@@ -83,7 +81,7 @@ def show_corpus(name: str) -> str:
     met = "tested on a real copy" if card.tested_on_real_copy else "has not met a real copy"
     pinned = card.digest or ("not pinned: results are unranked" if card.use == "emotion" else "")
     return fields(
-        f"{name}: {card.title}",
+        f"{card.name}: {card.title}",
         {
             "synthetic": card.synthetic and "yes: its speech or labels were generated or derived",
             "language": card.language,

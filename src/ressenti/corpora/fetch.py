@@ -37,7 +37,9 @@ def fetch_corpus(name: str) -> Index:
     card = load_card(name)
     if not (card.download or card.generator):
         raise InputError(f"{name} cannot be downloaded by Ressenti. {card.how_to_get}")
-    folder = data_folder() / "downloads" / (f"{name}-{digest(card.download.url)[:8]}" if card.download else name)
+    folder = (
+        data_folder() / "downloads" / (f"{card.name}-{digest(card.download.url)[:8]}" if card.download else card.name)
+    )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
         with suppress(InputError):

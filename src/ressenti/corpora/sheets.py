@@ -31,8 +31,8 @@ _SPACED = re.compile(r"[-+]?[0-9]{1,3}(\s[0-9]{3})+([.,][0-9]*)?")
 
 
 def plain(text: str) -> str:
-    """A name without what must make no difference: letter case, spacing, how accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).lower().split())
+    """A name without what must make no difference: letter case, spacing, how letters are encoded."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).lower().split())
 
 
 def mistakes(path: Path, problems: Sequence[str], remedy: str = "") -> InputError:
@@ -75,7 +75,7 @@ class Sheet:
                     f"line {self.lines[row]}: {name} " + (f"'{cell}' is not a number" if cell else "is empty")
                 )
         if problems:
-            raise mistakes(self.path, problems, "Write plain numbers such as 0.25, with no unit. Times are in seconds.")
+            raise mistakes(self.path, problems, "Write numbers as 1250.5, with no unit and no thousands mark.")
         self._refuse_thousands(name, cells)
         return values
 

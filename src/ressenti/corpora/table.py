@@ -16,7 +16,7 @@ from ressenti.base.errors import InputError
 from ressenti.base.progress import note
 from ressenti.corpora.items import Clip, Item, Sex, Split, Trace
 from ressenti.corpora.sheets import Sheet, mistakes, plain, read_sheet
-from ressenti.corpora.traces import read_trace
+from ressenti.corpora.traces import read_trace, step
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 TARGETS = ("label", "value", "trace")
@@ -65,8 +65,8 @@ def _other_columns(sheet: Sheet) -> None:
 def locate(folder: Path, cell: str) -> Path:
     """A file named in a table, which may have been written on another system."""
     path = folder / os.path.expanduser(cell)  # noqa: PTH111 (Path's raises on a name such as ~draft.wav)
-    forms = (Path(unicodedata.normalize(form, str(path).replace("\\", "/"))) for form in ("NFC", "NFD"))
-    return path if os.path.exists(path) else next(filter(os.path.exists, forms), path)  # noqa: PTH110 (likewise)
+    forms = (unicodedata.normalize(form, str(path).replace("\\", "/")) for form in ("NFC", "NFD"))
+    return next(map(Path, filter(os.path.exists, (path, *forms))), path)
 
 
 def _words(sheet: Sheet, column: str, meanings: Mapping[str, Meaning], problems: list[str]) -> list[Meaning | None]:
@@ -81,33 +81,41 @@ def _words(sheet: Sheet, column: str, meanings: Mapping[str, Meaning], problems:
     return [meanings.get(plain(cell)) for cell in cells]
 
 
+def _skeleton(name: str) -> str:
+    """What is left of a name once a typist has dropped its accents, or a spreadsheet its zeros."""
+    if number := re.fullmatch(r"0*([0-9]+?)([.,]0+)?", name):
+        return number[1]
+    bare = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", name))
+    return re.sub(r"(?<=[a-z])[ _-](?=[a-z])", "", bare).rstrip(".")
+
+
 def _lookalikes(column: str, names: list[str]) -> list[str]:
-    """A spreadsheet turns 03 into 3 or 3.0: one name written two ways, or two names? Only the user knows."""
+    """03 and 3, colère and colere: one name written two ways, or two names? Only the user knows."""
     first: dict[str, str] = {}
     return [
         f"{column}s '{other}' and '{name}' may be the same: write them alike, or name them apart"
-        for name in sorted(set(names))
-        if (number := re.fullmatch(r"0*([0-9]+?)([.,]0+)?", name))
-        and (other := first.setdefault(number[1], name)) != name
+        for name in sorted(set(names) - {""})
+        if (other := first.setdefault(_skeleton(name), name)) != name
     ]
 
 
 def _cut(trace: Trace, clip: Clip) -> Trace:
     start = clip.start or 0
     kept = (trace.times >= start) & (trace.times <= (clip.end or math.inf))
-    if kept.sum() < 2:
-        raise InputError("its trace has no ratings between start and end. Count its times from the file's beginning")
+    # One that stops where the clip would if it began at 0 was timed from the clip's start, and would be read shifted.
+    shifted = clip.end and start > 2 * step(trace) and abs(trace.times[-1] - (clip.end - start)) <= 1.01 * step(trace)
+    if shifted or kept.sum() < 2:
+        raise InputError("its trace does not run from start to end. Count its times from the audio file's beginning")
     return Trace(trace.times[kept] - start, trace.values[kept])
 
 
 def _ids(clips: list[Clip]) -> list[str]:
     """Names that stay the same when the files are moved together, or converted to another format."""
-    paths = {clip.path: Path(os.path.normpath(clip.path)) for clip in clips}
-    top = os.path.commonpath([path.parent for path in paths.values()])
-    full = {path: unicodedata.normalize("NFC", normal.relative_to(top).as_posix()) for path, normal in paths.items()}
-    stems = {name: name.removesuffix(Path(name).suffix) for name in full.values()}
+    paths = [unicodedata.normalize("NFC", os.path.normpath(clip.path)).replace(os.sep, "/") for clip in clips]
+    top = os.path.commonprefix(paths).rfind("/") + 1
+    stems = {path: path[top:].rpartition(".")[0] or path[top:] for path in paths}
     uses = Counter(stems.values())
-    names = [stems[name] if uses[stems[name]] == 1 else name for name in (full[clip.path] for clip in clips)]
+    names = [stems[path] if uses[stems[path]] == 1 else path[top:] for path in paths]
     return [
         name + (f"@{clip.start or 0:09.3f}-{clip.end or math.inf:09.3f}" if clip.start or clip.end else "")
         for name, clip in zip(names, clips, strict=True)

@@ -64,7 +64,8 @@ def show_task(name: str) -> str:
     lines = _declared(task.spec, [f"{label} {labels.count(label):,}" for label in task.info.classes], task.info.digest)
     lines |= {"items": f"{len(task.items):,}, of {len({item.speaker for item in task.items}):,} speakers"}
     lines |= {f"fold {number}": _fold(task, fold) for number, fold in enumerate(task.folds, 1)}
-    return fields(f"{task.info.name}: {task.spec.title}", lines | {"published": _fold(task, task.published)})
+    title = ": ".join(dict.fromkeys((task.info.name, task.spec.title)))
+    return fields(title, lines | {"published": _fold(task, task.published)})
 
 
 def check_named(name: str) -> str:

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from ressenti.base.declarations import Declaration, declared, find, is_built_in, validate
 from ressenti.base.files import digest
-from ressenti.corpora.cards import Format, Name, load_card, named_content
+from ressenti.corpora.cards import Format, Name, as_declared, card_names, load_card, named_content
 from ressenti.corpora.sheets import plain
 from ressenti.results.metrics import Metric
 from ressenti.results.schema import Kind
@@ -119,4 +119,7 @@ def pinned_digest(spec: TaskSpec) -> str | None:
 
 def load_spec(task: str | Path) -> TaskSpec:
     path = find(FOLDER, task, "task")
-    return validate(TaskSpec, named_content(path, own_name(path)), path)
+    content = named_content(path, own_name(path))
+    if "corpus" in content:
+        content["corpus"] = as_declared(content["corpus"], card_names())
+    return validate(TaskSpec, content, path)

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from ressenti.base.declarations import Declaration, declared, find, validate
 from ressenti.base.errors import InputError, unknown
-from ressenti.corpora.cards import Format, named_content
+from ressenti.corpora.cards import Format, as_declared, named_content
 from ressenti.results.specs import task_names
 
 FOLDER = "benchmark/suites"
@@ -34,7 +34,10 @@ def suite_names() -> list[str]:
 
 def load_suite(name: str | Path) -> Suite:
     path, known = find(FOLDER, name, "suite"), task_names()
-    suite = validate(Suite, {"title": path.stem} | named_content(path, path.stem), path)
+    content = {"title": path.stem} | named_content(path, path.stem)
+    if isinstance(tasks := content.get("tasks"), list):
+        content["tasks"] = [as_declared(task, known) for task in tasks]
+    suite = validate(Suite, content, path)
     for task in suite.tasks:
         if task not in known:
             raise InputError(f"{path}: {unknown('task', task, known)}")
