@@ -35,6 +35,9 @@ class Inputs:
     method: Ridge | Network
     features: Features
 
+    def __post_init__(self) -> None:
+        _ = self._kept  # read here, before several threads each want it
+
     @property
     def layers(self) -> int:
         return self.features.encoder.info.layers
@@ -50,7 +53,8 @@ class Inputs:
 
     @cached_property
     def _kept(self) -> Rows | None:
-        if len(self.features) * self.features[0].nbytes > KEPT_BYTES:
+        pooled = self.task.info.kind != "continuous" and isinstance(self.method, Ridge)
+        if not pooled or len(self.features) * self.features[0].nbytes > KEPT_BYTES:
             return None
         return np.fromiter(self.features, np.dtype((np.float32, self.features[0].shape)), len(self.features))
 

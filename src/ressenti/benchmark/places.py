@@ -1,6 +1,6 @@
 """Where a result goes. In one folder of results, a name stands for one model, one task or one protocol."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -56,13 +56,11 @@ def _protocol(subject: Subject) -> object:
 def _taken(subject: Subject, part: str, name: str, identity: Callable[[Subject], object], out: Path) -> Path | None:
     """A file in which `name` stands for something else. All files under a name agree, so the first one tells."""
     stem = file_name(name)
-    patterns = {"model": f"{stem}/*.json", "task": f"*/{stem}.*.json", "protocol": f"*/*.{stem}.*json"}
-    files: Iterable[Path] = sorted(out.glob(patterns[part]))
-    for path in files:
-        if not path.name.startswith(".") and (result := existing(path)):
-            # A model's folder is the test of its name, as some file systems ignore case.
-            if part == "model" or getattr(result, part).name == name:
-                return None if identity(Subject.of(result)) == identity(subject) else path
+    patterns = {"model": f"{stem}/[!.]*.json", "task": f"*/{stem}.*.json", "protocol": f"*/[!.]*.{stem}.*json"}
+    for path in sorted(out.glob(patterns[part])):
+        # A model's folder is the test of its name, as some file systems ignore case.
+        if (result := existing(path)) and (part == "model" or getattr(result, part).name == name):
+            return None if identity(Subject.of(result)) == identity(subject) else path
     return None
 
 
@@ -84,9 +82,7 @@ def claim(subject: Subject, out: Path, fixed: frozenset[str]) -> tuple[Subject, 
         parts[part] = parts[part].model_copy(update={"name": renamed})
         remarks.append(f"{clash}, so this one is named '{renamed}'.")
     named = Subject(**parts)
-    if (there := existing(named.path(out))) and (_task(Subject.of(there)), there.protocol.digest) != (
-        _task(named),
-        named.protocol.digest,
-    ):
-        raise InputError(f"{named.path(out)} is the result of another task or protocol. Choose another --out.")
+    there = existing(named.path(out))
+    if there and any(identity(Subject.of(there)) != identity(named) for identity in (_model, _task, _protocol)):
+        raise InputError(f"{named.path(out)} is the result of something else of the same name. Choose another --out.")
     return named, remarks

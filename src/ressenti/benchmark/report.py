@@ -53,7 +53,7 @@ def _suite_rows(suite: str, results: Sequence[Result]) -> tuple[list[list[str]],
         marked = "synthetic" * any(result.task.synthetic for result in by_model[model])
         scores = [metric_name(None), figure(None, found.value), span(None, found.interval())]
         rows.append([model, f"suite {declared.name}", *scores, "", marked])
-    return rows, ["A suite score runs from 0, chance, to 1."]
+    return rows, ["A suite score runs from 0, chance, to 100."]
 
 
 def report(evaluations: Sequence[Evaluation], suite: str | None) -> str:

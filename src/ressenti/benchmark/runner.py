@@ -29,6 +29,7 @@ from ressenti.results.files import results_folder, write_result
 from ressenti.results.protocols import Protocol, load_protocol
 from ressenti.results.schema import Cost, ModelInfo, Result
 from ressenti.results.statistics import score_and_interval
+from ressenti.results.tasks import is_table, task_names
 
 Model = str | Path | Encoder
 PACKAGES = ("ressenti", "torch", "transformers", "numpy", "scipy")
@@ -112,8 +113,8 @@ def _score(encoder: Encoder, job: Job, request: _Request) -> Evaluation | None:
         result, path = _result(subject, job, outcome, cost), subject.path(request.out)
         if path.exists() and not request.again:
             remarks.append(f"replacing {path}, which was out of date.")
-        write_result(result, path)
         write_predictions(job.task, outcome.predictions, result, path)
+        write_result(result, path)
     for remark in remarks:
         note(remark)
     draw_result(job.task, outcome.predictions, result, path)
@@ -150,7 +151,8 @@ def evaluate_named(
         try:
             encoder = load_encoder(model, name=name, precision=precision, device=request.device)
         except InputError as error:
-            problems.append(str(error))
+            mistaken = isinstance(model, str) and (model in task_names() or is_table(model))
+            problems.append(f"{model} is a task, not a model. Put --task before each task." if mistaken else str(error))
     raise_together(problems)
     assert encoder is not None
     jobs, evaluations = checked_jobs(loaded, request.protocol), dict[Path, Evaluation]()

@@ -124,6 +124,16 @@ def _pools(stream: Stream, items: Indices, least: int) -> Iterator[list[int]]:
         yield pool
 
 
+def _alike(stream: Stream, items: Indices, room: int) -> list[list[int]]:
+    """Batches of recordings of similar length, each holding one recording or at most `room` numbers once padded."""
+    groups: list[list[int]] = []
+    for item in sorted(map(int, items), key=stream.length, reverse=True):
+        if not groups or (len(groups[-1]) + 1) * stream.length(groups[-1][0]) * stream.width > room:
+            groups.append([])
+        groups[-1].append(item)
+    return groups
+
+
 def fit_trace_head(
     stream: Stream,
     clock: Callable[[int, int], Array],
@@ -135,7 +145,7 @@ def fit_trace_head(
 ) -> HeadFit:
     """`clock(item, frames)` gives the times of an item's frames. Labels go to those for training, and back to test."""
     assert fold.dev is not None
-    dev, device = fold.dev, stream.device
+    device, dev = stream.device, _alike(stream, fold.dev, 0 if network.cell == "transformer" else POOL // 2)
     scaling = Scaling.of(np.concatenate([traces[item].values for item in fold.train]))
     targets, chunks = {}, {}
     for item in map(int, fold.train):
@@ -154,23 +164,25 @@ def fit_trace_head(
                 yield ccc_loss(head(batch, each_frame=True)[:, :, 0], wanted.frames, batch.mask)
 
     @torch.no_grad()
-    def outputs(item: int) -> Array:
-        frames = stream[item]
-        times = clock(item, len(frames))
-        # Attention over a whole call would not fit in memory, nor match the positions that it was trained on.
-        size = _frames_in(times, training.chunk_seconds if network.cell == "transformer" else None)
-        trace = scaling.outward(
-            torch.cat([head(pad([piece]), each_frame=True)[0, :, 0] for piece in frames.split(size)])
-        )
-        return np.interp(traces[item].times, times, trace)[:, None]
+    def outputs(items: Sequence[int]) -> list[Array]:
+        batch = stream.batch(items)
+        times = [clock(item, stream.length(item)) for item in items]
+        if network.cell == "transformer":
+            # Attention over a whole call would not fit in memory, nor match the positions that it was trained on.
+            pieces = batch.frames[0].split(_frames_in(times[0], training.chunk_seconds))
+            found = torch.cat([head(pad([piece]), each_frame=True) for piece in pieces], dim=1)
+        else:
+            found = head(batch, each_frame=True)
+        rows = zip(items, times, scaling.outward(found[:, :, 0]), strict=True)
+        return [np.interp(traces[item].times, own, row[: len(own)])[:, None] for item, own, row in rows]
 
     def predict(item: int) -> Array:
         with repeatable(seed, device):
-            return outputs(item)
+            return outputs([item])[0]
 
     def judge() -> float:
-        truth = np.concatenate([traces[item].values for item in dev])
-        return merit("ccc", truth, np.concatenate([outputs(item) for item in dev]))
+        truth = np.concatenate([traces[item].values for group in dev for item in group])
+        return merit("ccc", truth, np.concatenate([trace for group in dev for trace in outputs(group)]))
 
     with repeatable(seed, device) as random:
         head = Head(stream.width, 0, network).to(device)

@@ -43,8 +43,8 @@ def plan_holdout(speakers: Sequence[str], folds: Sequence[Fold], limit: int) -> 
             roles[fold.dev, column] = _DEV
     # A panel is the speakers who have the same role in every fold.
     panels: dict[bytes, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for item in np.flatnonzero(roles.any(axis=1)):
-        panels[roles[item].tobytes()][speakers[item]].append(int(item))
+    for item in map(int, np.flatnonzero(roles.any(axis=1))):
+        panels[roles[item].tobytes()][speakers[item]].append(item)
 
     cuts = 1
     if inner := [column for column, fold in enumerate(folds) if fold.dev is None]:

@@ -108,9 +108,12 @@ def each_layer(description: str, work: Callable[[int], T], layers: Iterable[int]
     libraries = threadpoolctl.ThreadpoolController().select(user_api="blas")
     workers = min(MAX_WORKERS, max((library["num_threads"] for library in libraries.info()), default=1))
     found = []
-    with libraries.limit(limits=1), progress(description, len(layers), "layers") as bar:
-        with ThreadPoolExecutor(workers) as pool:
-            for one in pool.map(work, layers):
-                found.append(one)
-                bar.update()
+    with (
+        libraries.limit(limits=1),
+        progress(description, len(layers), "layers") as bar,
+        ThreadPoolExecutor(workers) as pool,
+    ):
+        for one in pool.map(work, layers):
+            found.append(one)
+            bar.update()
     return found

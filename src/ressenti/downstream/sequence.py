@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from ressenti.downstream.gru_cpu import run_gru
 from ressenti.results.protocols import Network
 
 PIECE = 16_384
@@ -43,7 +44,10 @@ def _reversed(frames: Tensor, lengths: Tensor) -> Tensor:
 def _run(layer: nn.Module, frames: Tensor) -> Tensor:
     state, outputs = None, []
     for piece in frames.split(PIECE, dim=1):
-        output, state = layer(piece.contiguous(), state)
+        if isinstance(layer, nn.GRU) and frames.is_cpu:
+            output, state = run_gru(layer, piece, state)
+        else:
+            output, state = layer(piece.contiguous(), state)
         outputs.append(output)
     return torch.cat(outputs, dim=1)
 

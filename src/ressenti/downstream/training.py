@@ -33,7 +33,7 @@ def repeatable(seed: int, device: str) -> Iterator[np.random.Generator]:
     """
     gpus = [torch.device(device).index or 0] if device.startswith("cuda") else []
     cudnn: Any = torch.backends.cudnn
-    switches = [(cudnn, "deterministic", True), (cudnn, "benchmark", False)]
+    switches: list[tuple[Any, str, object]] = [(cudnn, "deterministic", True), (cudnn, "benchmark", False)]
     switches += [(part, "fp32_precision", "ieee") for part in (cudnn.rnn, cudnn.conv, torch.backends.cuda.matmul)]
     before = [(part, name, getattr(part, name)) for part, name, _ in switches]
     strict, lenient = (

@@ -65,7 +65,7 @@ def _obstacle(first: Result, second: Result) -> str | None:
         return f"they are of different tasks ({first.task.name} and {second.task.name}, by their digests)"
     if first.task.corpus_digest != second.task.corpus_digest:
         return f"they come from different copies of {first.task.corpus}"
-    if set(first.units) != set(second.units):
+    if {unit.id for unit in first.units} != {unit.id for unit in second.units}:
         return f"they test different speakers (under {first.protocol.name} and {second.protocol.name})"
     return None
 

@@ -19,11 +19,11 @@ Width = Annotated[int, Field(ge=1, le=8192)]
 class Search(Declaration):
     """How much of a continuous task is used to choose its window and delay. The fit itself uses all of it."""
 
-    layers: int = Field(4, ge=1)
+    layers: int = Field(default=4, ge=1)
     """Evenly spread through the model."""
-    groups: int = Field(5, ge=2, le=100)
+    groups: int = Field(default=5, ge=2, le=100)
     """Of held-out speakers."""
-    spacing: float = Field(0.5, ge=0)
+    spacing: float = Field(default=0.5, ge=0)
     """Seconds between the steps that are kept, at most."""
 
 
@@ -32,11 +32,11 @@ class Ridge(Declaration):
 
     log_penalties: tuple[Annotated[float, Field(ge=-6, le=6)], ...] = Field(min_length=1, max_length=100)
     """Powers of ten, times the feature count for clips and the number of training steps for traces."""
-    windows: tuple[Annotated[float, Field(ge=0, le=120)], ...] = Field((0.0,), min_length=1, max_length=20)
+    windows: tuple[Annotated[float, Field(ge=0, le=120)], ...] = Field(default=(0.0,), min_length=1, max_length=20)
     """Seconds over which a continuous task's features are averaged."""
-    delays: tuple[Annotated[float, Field(ge=0, le=60)], ...] = Field((0.0,), min_length=1, max_length=50)
+    delays: tuple[Annotated[float, Field(ge=0, le=60)], ...] = Field(default=(0.0,), min_length=1, max_length=50)
     """Seconds by which the raters lag the audio."""
-    groups: int = Field(20, ge=2, le=100)
+    groups: int = Field(default=20, ge=2, le=100)
     """Training speakers are held out one at a time, or in this many groups where they are more."""
     search: Search = Search()
 
@@ -45,12 +45,12 @@ class Network(Declaration):
     """A head on the last layer."""
 
     cell: Literal["none", "gru", "lstm", "transformer"]
-    widths: tuple[Width, ...] = Field((), max_length=24)
+    widths: tuple[Width, ...] = Field(default=(), max_length=24)
     """One per layer."""
     bidirectional: bool = False
     reduction: Width | None = None
     """The width of a dense layer in front."""
-    attention_heads: int = Field(4, ge=1)
+    attention_heads: int = Field(default=4, ge=1)
     rate: Literal["frames", "steps"] = "frames"
     """Whether a continuous task is read frame by frame, or averaged per annotation step."""
     tanh: bool = True
@@ -66,23 +66,23 @@ class Network(Declaration):
 
 
 class Training(Declaration):
-    seeds: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field((0, 1, 2), min_length=1, max_length=100)
-    learning_rate: float = Field(1e-3, gt=0)
+    seeds: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field(default=(0, 1, 2), min_length=1, max_length=100)
+    learning_rate: float = Field(default=1e-3, gt=0)
     """Of Adam."""
-    batch: int = Field(32, ge=1)
+    batch: int = Field(default=32, ge=1)
     """Clips per update."""
-    trace_batch: int = Field(8, ge=1)
+    trace_batch: int = Field(default=8, ge=1)
     """Chunks, or whole recordings, per update on a continuous task."""
-    epochs: int = Field(250, ge=1)
-    patience: int | None = Field(15, ge=1)
+    epochs: int = Field(default=250, ge=1)
+    patience: int | None = Field(default=15, ge=1)
     """Epochs without a better dev score before stopping. Null never stops early."""
-    chunk_seconds: float | None = Field(30.0, ge=1)
+    chunk_seconds: float | None = Field(default=30.0, ge=1)
     """Continuous recordings are cut to this length for training. Null keeps them whole."""
 
 
 class _File(Declaration):
     title: str = ""
-    kinds: tuple[Kind, ...] = Field(("categorical", "value", "continuous"), min_length=1)
+    kinds: tuple[Kind, ...] = Field(default=("categorical", "value", "continuous"), min_length=1)
     ridge: Ridge | None = None
     network: Network | None = None
     training: Training = Training()

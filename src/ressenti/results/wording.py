@@ -6,8 +6,8 @@ from ressenti.results.metrics import Metric
 
 
 def figure(metric: Metric | None, value: float, sign: str = "") -> str:
-    """UAR is shown in percent, without the sign for it. No metric means a suite's score."""
-    return f"{100 * value:{sign}.1f}" if metric == "uar" else f"{value:{sign}.3f}"
+    """UAR and a suite's score, which has no metric, are shown out of 100."""
+    return f"{100 * value:{sign}.1f}" if metric in ("uar", None) else f"{value:{sign}.3f}"
 
 
 def span(metric: Metric | None, bounds: Sequence[float] | None, sign: str = "") -> str:

@@ -1,0 +1,31 @@
+import json
+
+import torch
+
+from ressenti.checkpoints.record import Record, write_record
+from tests.support.scoring import tone_table
+
+
+def test_all_checkpoints_are_scored_once_in_order_of_updates_and_plotted(cli, test_data, tmp_path):
+    state = torch.load(test_data / "checkpoints" / "tiny_base.pt", weights_only=False)
+    updates = {"init": 0, "1_9": 9, "2_100": 100, "best": 9, "last": 100}
+    (run := tmp_path / "run").mkdir()
+    for name, count in updates.items():
+        weights = state["model"] | {"encoder.layer_norm.bias": state["model"]["encoder.layer_norm.bias"] + count / 100}
+        torch.save(state | {"model": weights}, run / f"checkpoint_{name}.pt")
+    files = {f"checkpoint_{name}.pt": count for name, count in updates.items()}
+    write_record(Record(recipe="tiny", updates=100, sources=(), checkpoints=files), run)
+
+    command = [
+        "evaluate",
+        run,
+        "--all-checkpoints",
+        "--task",
+        tone_table(tmp_path / "t.csv"),
+        "--out",
+        tmp_path / "out",
+    ]
+    found = json.loads(cli(*command, "--json").out)
+    assert [(one["model"], one["updates"]) for one in found] == [(f"run/update-{n}", n) for n in (0, 9, 100)]
+    assert (tmp_path / "out" / "run.linear.updates.png").stat().st_size > 5000
+    assert "3 of 3 already up to date" in cli(*command).out
