@@ -26,14 +26,22 @@ def written(tmp_path, text):
 
 
 def test_the_digest_follows_the_settings_and_not_their_wording(tmp_path):
-    same = written(tmp_path, "title: Mine\nnetwork: {widths: [64], cell: gru}")
+    same = written(tmp_path, "Title: Mine\nnetwork: {widths: [64], cell: GRU}")
     assert same.digest == load_protocol("gru-64").digest
     assert written(tmp_path, "network: {widths: [64], cell: gru}\ntraining: {batch: 100}").digest != same.digest
+
+
+def test_a_file_named_like_a_published_protocol_does_not_pass_for_it(tmp_path):
+    (tmp_path / "linear.yaml").write_text("ridge: {log_penalties: [0]}")
+    own = load_protocol(tmp_path / "linear.yaml")
+    assert (own.name, own.ranked) == ("linear-own", False)
 
 
 @pytest.mark.parametrize(
     ("text", "said"),
     [
+        ("", "must hold"),
+        ("format: 2\nnetwork: {cell: none}", "Upgrade"),
         ("title: x", "either `ridge` or `network`"),
         ("network: {cell: gru}", "give `widths`"),
         ("network: {cell: transformer, widths: [30]}", "multiple of"),

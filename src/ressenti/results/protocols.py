@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from ressenti.base.declarations import Declaration, declared, find, is_built_in, read_declaration
+from ressenti.base.declarations import Declaration, declared, find, is_built_in, validate
 from ressenti.base.files import digest
+from ressenti.corpora.cards import Format, named_content
 from ressenti.results.schema import Kind, ProtocolInfo
 
 FOLDER = "downstream"
 RANKED = "linear"
 
 Width = Annotated[int, Field(ge=1, le=8192)]
+_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 class Search(Declaration):
@@ -44,14 +46,14 @@ class Ridge(Declaration):
 class Network(Declaration):
     """A head on the last layer."""
 
-    cell: Literal["none", "gru", "lstm", "transformer"]
+    cell: Annotated[Literal["none", "gru", "lstm", "transformer"], _ANY_CASE]
     widths: tuple[Width, ...] = Field(default=(), max_length=24)
     """One per layer."""
     bidirectional: bool = False
     reduction: Width | None = None
     """The width of a dense layer in front."""
     attention_heads: int = Field(default=4, ge=1)
-    rate: Literal["frames", "steps"] = "frames"
+    rate: Annotated[Literal["frames", "steps"], _ANY_CASE] = "frames"
     """Whether a continuous task is read frame by frame, or averaged per annotation step."""
     tanh: bool = True
     """Whether numbers are predicted through tanh, with labels scaled into its range."""
@@ -81,8 +83,10 @@ class Training(Declaration):
 
 
 class _File(Declaration):
+    format: Format = 1
+    name: str
     title: str = ""
-    kinds: tuple[Kind, ...] = Field(default=("categorical", "value", "continuous"), min_length=1)
+    kinds: tuple[Annotated[Kind, _ANY_CASE], ...] = Field(default=("categorical", "value", "continuous"), min_length=1)
     ridge: Ridge | None = None
     network: Network | None = None
     training: Training = Training()
@@ -134,7 +138,9 @@ def protocol_names() -> list[str]:
 
 def load_protocol(name: str | Path) -> Protocol:
     path = find(FOLDER, name, "protocol")
-    file = read_declaration(_File, path)
+    # A file of the user's never takes a declared protocol's name, under which its results would mislead.
+    own = declared(FOLDER).get(path.stem, path).resolve() == path.resolve()
+    file = validate(_File, named_content(path, path.stem if own else f"{path.stem}-own"), path)
     method = file.ridge or file.network
     assert method is not None
-    return Protocol(path.stem, file.title or path.stem, file.kinds, method, file.training, is_built_in(path, FOLDER))
+    return Protocol(file.name, file.title or file.name, file.kinds, method, file.training, is_built_in(path, FOLDER))
