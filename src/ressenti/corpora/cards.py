@@ -31,7 +31,7 @@ class Download(Declaration):
     url: str = Field(pattern="^https?://")
     """A zip or tar archive."""
     bytes: PositiveInt | None = None
-    checksum: str | None = Field(None, pattern="^(md5:[0-9a-fA-F]{32}|sha256:[0-9a-fA-F]{64})$")
+    checksum: str | None = Field(default=None, pattern="^(md5:[0-9a-fA-F]{32}|sha256:[0-9a-fA-F]{64})$")
 
 
 class Expected(Declaration):
@@ -42,9 +42,9 @@ class Expected(Declaration):
     classes: dict[Name, PositiveInt] = Field(default_factory=dict)
     splits: dict[Literal["train", "dev", "test"], PositiveInt] = Field(default_factory=dict)
     seconds: PositiveFloat | None = None
-    tolerance: float = Field(0.01, ge=0, le=0.5)
+    tolerance: float = Field(default=0.01, ge=0, le=0.5)
     """The share of `seconds` by which a copy may differ."""
-    repeats: int | None = Field(None, ge=0)
+    repeats: int | None = Field(default=None, ge=0)
     """Clips whose sound is exactly that of another."""
     confirmed: bool = True
     """A copy that differs from confirmed figures is refused. Otherwise it is accepted with a warning."""

@@ -27,7 +27,7 @@ def _changes(path: Path) -> NDArray[np.float32]:
             if len(wave := np.concatenate([wave, block])) >= STEP * STEPS:
                 break
     steps = wave[: min(len(wave) // STEP, STEPS) * STEP].reshape(-1, STEP)
-    return np.diff(np.log(np.square(steps).mean(axis=1) + 1e-10))
+    return np.asarray(np.diff(np.log(np.square(steps).mean(axis=1) + 1e-10)), np.float32)
 
 
 def _correlation(one: NDArray[np.float32], other: NDArray[np.float32]) -> float:

@@ -54,8 +54,8 @@ def _wander(seed: str) -> Callable[[Signal | float], Signal]:
 
 def _traces(chance: np.random.Generator, voice: Voice, speaker: str, folder: Path) -> Iterator[Recording]:
     arousal, whim = _wander(speaker), _wander(f"rater of {speaker}")
-    times = np.arange(round(TRACE_SECONDS / TRACE_STEP) + 1) * TRACE_STEP
-    ratings = 0.7 * arousal(times - REACTION) + 0.2 * whim(times)
+    times: Signal = np.arange(round(TRACE_SECONDS / TRACE_STEP) + 1, dtype=np.float64) * TRACE_STEP
+    ratings = np.add(0.7 * arousal(np.subtract(times, REACTION)), 0.2 * whim(times))
     rows = "".join(f"{time:.1f},{rating:.3f}\n" for time, rating in zip(times, ratings, strict=True))
     (folder / "ratings").mkdir(exist_ok=True)
     (folder / "ratings" / f"{speaker}.csv").write_text(f"time,value\n{rows}")

@@ -66,7 +66,7 @@ def locate(folder: Path, cell: str) -> Path:
     """A file named in a table, which may have been written on another system."""
     path = folder / os.path.expanduser(cell)  # noqa: PTH111 (Path's raises on a name such as ~draft.wav)
     forms = (unicodedata.normalize(form, str(path).replace("\\", "/")) for form in ("NFC", "NFD"))
-    return next(map(Path, filter(os.path.exists, (path, *forms))), path)
+    return next((Path(form) for form in (str(path), *forms) if os.path.lexists(form)), path)
 
 
 def _words(sheet: Sheet, column: str, meanings: Mapping[str, Meaning], problems: list[str]) -> list[Meaning | None]:
@@ -112,7 +112,7 @@ def _cut(trace: Trace, clip: Clip) -> Trace:
 def _ids(clips: list[Clip]) -> list[str]:
     """Names that stay the same when the files are moved together, or converted to another format."""
     paths = [unicodedata.normalize("NFC", os.path.normpath(clip.path)).replace(os.sep, "/") for clip in clips]
-    top = os.path.commonprefix(paths).rfind("/") + 1
+    top = os.path.commonprefix(paths).rfind("/") + 1  # noqa: RUF071 (cut back to a whole folder)
     stems = {path: path[top:].rpartition(".")[0] or path[top:] for path in paths}
     uses = Counter(stems.values())
     names = [stems[path] if uses[stems[path]] == 1 else path[top:] for path in paths]

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,12 +39,13 @@ def _shared_speakers(items: Sequence[Item], sides: dict[int, str]) -> Iterator[s
 
 def _twins(items: Sequence[Item], sounds: Sequence[Sound]) -> Iterator[tuple[int, int]]:
     """Pairs of items that hold the same audio."""
-    by_sound, by_file = defaultdict(dict[tuple[str, str | None], int]), defaultdict(list)
+    by_sound: dict[str, dict[tuple[str, str | None], int]] = defaultdict(dict)
+    by_file = defaultdict(list)
     for row, (item, sound) in enumerate(zip(items, sounds, strict=True)):
         by_sound[sound.digest].setdefault((item.speaker, item.split), row)
         by_file[item.clip.path.resolve()].append((item.clip.start or 0, (item.clip.start or 0) + sound.seconds, row))
     for rows in by_sound.values():
-        yield from combinations(list(rows.values())[:50], 2)
+        yield from pairwise(rows.values())  # if any two are on different sides, so are two neighbours
     for spans in map(sorted, by_file.values()):
         for place, (start, end, row) in enumerate(spans):
             for later in range(place + 1, len(spans)):

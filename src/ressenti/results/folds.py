@@ -36,12 +36,13 @@ def _rows(names: Sequence[str | None], wanted: Collection[str]) -> Rows:
     return np.flatnonzero([name in chosen for name in names])
 
 
-def _holding_out(speakers: list[str], test: Collection[str], dev: Collection[str] = ()) -> Fold:
+def holding_out(speakers: list[str], test: Collection[str], dev: Collection[str] = ()) -> Fold:
+    """The fold in which all other speakers train. `speakers` gives each item's."""
     train = set(speakers) - {*test, *dev}
     return Fold(_rows(speakers, train), _rows(speakers, test), _rows(speakers, dev) if dev else None)
 
 
-def _with_dev(fold: Fold, speakers: list[str]) -> Fold:
+def with_dev(fold: Fold, speakers: list[str]) -> Fold:
     """The same fold with a dev set: if it has none, a fifth of its training speakers."""
     if fold.dev is not None:
         return fold
@@ -67,7 +68,7 @@ def make_folds(spec: TaskSpec, items: Sequence[Item]) -> tuple[list[Fold], Fold]
     speakers = [item.speaker.lower() for item in items]
     if spec.split:
         fold = _official(spec, items)
-        return [fold], _with_dev(fold, speakers)
+        return [fold], with_dev(fold, speakers)
     present, in_folds = set(speakers), {speaker for group in spec.folds for speaker in group}
     named = in_folds | ({*spec.published.dev, *spec.published.test} if spec.published else set())
     if absent := sorted(named - present):
@@ -82,8 +83,8 @@ def make_folds(spec: TaskSpec, items: Sequence[Item]) -> tuple[list[Fold], Fold]
             f"task {spec.name} has {len(present)} speaker(s), and needs 3 or more: "
             "one to test on, one to make choices on, and one to train on."
         )
-    folds = [_holding_out(speakers, group) for group in spec.folds or deal(present)]
-    published = _holding_out(speakers, spec.published.test, spec.published.dev) if spec.published else folds[-1]
+    folds = [holding_out(speakers, group) for group in spec.folds or deal(present)]
+    published = holding_out(speakers, spec.published.test, spec.published.dev) if spec.published else folds[-1]
     if not len(published.train):
         raise InputError(f"task {spec.name} leaves no speaker to train on. Name fewer under 'published'.")
-    return folds, _with_dev(published, speakers)
+    return folds, with_dev(published, speakers)
