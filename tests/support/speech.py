@@ -1,0 +1,34 @@
+"""Real speech laid out at known times, and the smallest Whisper."""
+
+import numpy as np
+import pytest
+
+from ressenti.base.errors import InputError
+from ressenti.checkpoints.transformers_folder import download
+from ressenti.corpora.audio import RATE, read_audio
+from ressenti.corpora.items import Clip
+
+
+def tiny_whisper():
+    try:
+        return download("openai/whisper-tiny")
+    except InputError as error:
+        pytest.skip(f"needs openai/whisper-tiny: {error}")
+
+
+def ravdess(test_data, name):
+    return Clip(next((test_data / "speech" / "ravdess").rglob(f"{name}.*")))
+
+
+def emodb(test_data, name):
+    return Clip(test_data / "speech" / "emodb" / "wav" / f"{name}.wav")
+
+
+def laid_out(clips, starts, seconds):
+    """The clips at these times over faint noise, and when each begins and ends."""
+    wave, spans = np.random.default_rng(0).normal(0, 1e-4, round(seconds * RATE)).astype(np.float32), []
+    for clip, start in zip(clips, starts, strict=True):
+        speech, first = read_audio(clip), round(start * RATE)
+        wave[first : first + len(speech)] += speech
+        spans.append((start, start + len(speech) / RATE))
+    return wave, spans
