@@ -79,8 +79,8 @@ def _data(value: object) -> object:
     """`none`, `undisclosed` and bare corpus names stand for the full form."""
     if _lower(value) == "none":
         return ()
-    if not isinstance(sources := _several(value) if value else value, list):
-        return value
+    if not isinstance(sources := (_several(value) or None) if isinstance(value, str) else value, list):
+        return sources
     return [
         (UNDISCLOSED if _lower(one) in ("undisclosed", "unknown") else {"name": one}) if isinstance(one, str) else one
         for one in sources

@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from ressenti.corpora.cards import Card, load_card
+from ressenti.base.declarations import declared, is_built_in
+from ressenti.corpora import cards
+from ressenti.corpora.cards import Card
+from ressenti.results import protocols, specs, suites
 from ressenti.results.metrics import confusion
-from ressenti.results.protocols import Protocol, Ridge, load_protocol, protocol_names
+from ressenti.results.protocols import Protocol, Ridge
 from ressenti.results.schema import ProtocolInfo, Result
-from ressenti.results.specs import TaskSpec, is_published, load_spec, pinned_digest, task_names
-from ressenti.results.suites import Suite, load_suite, suite_names
+from ressenti.results.specs import TaskSpec
+from ressenti.results.suites import Suite
 
 
 def is_public_name(source: str | None) -> bool:
@@ -82,8 +85,8 @@ class Catalogue:
         if task is None:
             return found if info.private else [*found, f"there is no published task named {info.name}"]
         spec = task.spec
-        declared = (task.digest, spec.corpus, spec.kind, spec.metric, spec.classes or info.classes)
-        if (info.digest, info.corpus, info.kind, result.metric, info.classes) != declared:
+        stated = (task.digest, spec.corpus, spec.kind, spec.metric, spec.classes or info.classes)
+        if (info.digest, info.corpus, info.kind, result.metric, info.classes) != stated:
             found.append(f"its task is not {spec.name} as declared here: the digest, the metric or the classes differ")
         if (info.synthetic, info.private) != (task.card.synthetic, not task.built_in):
             found.append(f"it misstates whether {spec.name} is synthetic or private")
@@ -113,9 +116,17 @@ class Catalogue:
 
 
 def load_catalogue() -> Catalogue:
-    tasks = {}
-    for name in task_names():
-        spec = load_spec(name)
-        tasks[name] = DeclaredTask(spec, load_card(spec.corpus), is_published(name), pinned_digest(spec))
-    protocols = {name: load_protocol(name) for name in protocol_names()}
-    return Catalogue(tasks, protocols, [load_suite(name) for name in suite_names()])
+    """Read again only if a declaration has changed, as one command may ask several times."""
+    files = (path for module in (cards, specs, protocols, suites) for path in declared(module.FOLDER).values())
+    return _catalogue(tuple((path, path.read_bytes()) for path in files))
+
+
+@lru_cache(maxsize=1)
+def _catalogue(_contents: object) -> Catalogue:
+    corpus, tasks = cache(cards.load_card), {}
+    for name, path in declared(specs.FOLDER).items():
+        spec = specs.load_spec(path)
+        built_in = is_built_in(path, specs.FOLDER) and corpus(spec.corpus).built_in
+        tasks[name] = DeclaredTask(spec, corpus(spec.corpus), built_in, specs.pinned_digest(spec))
+    named = {name: protocols.load_protocol(name) for name in protocols.protocol_names()}
+    return Catalogue(tasks, named, [suites.load_suite(name) for name in suites.suite_names()])

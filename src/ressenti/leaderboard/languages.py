@@ -40,4 +40,4 @@ def language_code(text: str) -> str:
 def languages_text(codes: Sequence[str]) -> str:
     if MANY in codes:
         return NAMES[MANY]
-    return f"{len(codes)} languages" if len(codes) > 3 else ", ".join(NAMES.get(code, code) for code in codes)
+    return f"{len(codes)} languages" if len(codes) > 3 else ", ".join(sorted(NAMES.get(c, c) for c in codes))

@@ -97,7 +97,8 @@ def _unranked(tasks: Sequence[BoardTask], entries: Sequence[Entry | None]) -> st
     for task, entry in zip(tasks, entries, strict=True):
         if reason := entry.barred if entry else "no result":
             reasons.setdefault(reason, []).append(task.label)
-    return "; ".join(f"{', '.join(labels)}: {reason}" for reason, labels in reasons.items()) or None
+    where = {reason: ", ".join(of) if len(of) <= 3 else f"{len(of)} tasks" for reason, of in reasons.items()}
+    return "; ".join(f"{where[reason]}: {reason}" for reason in reasons) or None
 
 
 def rank(board: Board, view: View) -> Ranking:

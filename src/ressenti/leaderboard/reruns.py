@@ -61,6 +61,7 @@ def record_rerun(board: Path, result: Result, again: Result) -> None:
         date=datetime.date.today(),
         device=again.cost.device,
     )
+    data_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(data_folder() / "reruns.lock"):
         latest = {(one.model, one.task, one.protocol): one for one in (*read_reruns(board), rerun)}
         content = _File(format=1, reruns=tuple(latest[key] for key in sorted(latest))).model_dump(mode="json")

@@ -7,27 +7,33 @@ from ressenti.leaderboard.formats import METRIC_NAMES, percent, plain, rank_text
 from ressenti.leaderboard.ranking import Ranking
 
 MARKS = {"seen": "!", "unknown": "?", "clean": ""}
+MOST_INTERVALS = 3
+"""With more tasks than this, their intervals would not fit on a line."""
 
 
 def _cell(figures: Sequence[str]) -> str:
     return f"{figures[0]:>5}" + (f" [{figures[1]}, {figures[2]}]" if figures[1:] else "")
 
 
-def _entry(entry: Entry | None) -> str:
+def _entry(entry: Entry | None, brief: bool) -> str:
     if entry is None:
         return _cell(["-"])
     result = entry.result
     figures = [score_text(result.metric, value) for value in (result.score, *(result.interval or ()))]
-    return f"{_cell(figures)} {MARKS[entry.contamination]}".rstrip()
+    return f"{_cell(figures[:1] if brief else figures)} {MARKS[entry.contamination]}".rstrip()
 
 
 def ranking_text(board: Board, ranking: Ranking) -> str:
-    table = [["Rank", "Model", "Suite", *(f"{task.name} ({METRIC_NAMES[task.metric]})" for task in ranking.tasks), ""]]
-    mixed = len({row.origin for row in ranking.rows} - {"local"}) > 0
+    table = [
+        ["Rank", "Model", "Suite", *(task.name for task in ranking.tasks), ""],
+        ["", "", "", *(METRIC_NAMES[task.metric] for task in ranking.tasks), ""],
+    ]
+    brief = len(ranking.tasks) > MOST_INTERVALS
+    mixed = any(row.origin != "local" for row in ranking.rows)
     for row in ranking.rows:
         suite = _cell([percent(value) for value in (row.suite.value, *(row.interval or ()))] if row.suite else ["-"])
         remarks = [row.origin if mixed else "", f"unranked ({row.unranked})" if row.unranked else ""]
-        cells = [rank_text(row.ranks) or "-", row.model.name, suite, *map(_entry, row.entries)]
+        cells = [rank_text(row.ranks) or "-", row.model.name, suite, *(_entry(one, brief) for one in row.entries)]
         table.append([*cells, ", ".join(filter(None, remarks))])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]

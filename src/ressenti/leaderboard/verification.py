@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 from ressenti.base.errors import InputError, listed
 from ressenti.leaderboard import layout
 from ressenti.leaderboard.cards import ModelCard
 from ressenti.leaderboard.catalogue import Catalogue, load_catalogue
+from ressenti.leaderboard.contamination import Heard
 from ressenti.leaderboard.formats import plain
 from ressenti.leaderboard.published import read_published
 from ressenti.leaderboard.reading import Found, read_cards, read_results
@@ -51,6 +53,18 @@ def identity_problems(results: Mapping[Path, Result]) -> list[str]:
         if other.model.model_dump(exclude={"source"}) != model.model_dump(exclude={"source"}):
             problems[model.name, "name"] = f"{path}: the name {model.name} is also that of another model ({file})"
     return list(problems.values())
+
+
+def _misspellings(cards: Mapping[Path, ModelCard], catalogue: Catalogue) -> list[str]:
+    """A slip in `seen` would make a contaminated model look clean."""
+    names = {name.lower() for task in catalogue.tasks.values() if task.public for name in task.corpus_names}
+    return [
+        f"{path}: seen: there is no corpus named '{name}'. Did you mean '{nearest[0]}'?"
+        for path, card in cards.items()
+        for name in card.seen
+        if Heard((), (name,)).contamination(sorted(names)) != "seen"
+        and (nearest := get_close_matches(name.lower(), names))
+    ]
 
 
 def _layout_problems(board: Path, found: Sequence[Found], cards: Mapping[Path, ModelCard]) -> list[str]:
@@ -103,7 +117,7 @@ def verify(path: Path, public: bool = False, against: Path | None = None) -> Ver
     problems += identity_problems({one.path: one.result for one in found})
     if board:
         cards, unreadable = read_cards([board])
-        problems += unreadable + _layout_problems(board, found, cards)
+        problems += unreadable + _misspellings(cards, catalogue) + _layout_problems(board, found, cards)
         read_published(board)
         reruns = read_reruns(board)
         if against and not layout.is_board(against):

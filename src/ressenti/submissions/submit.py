@@ -90,9 +90,7 @@ def _eligible(found: Sequence[Found], name: str | None) -> list[Result]:
     return [one.model_copy(update={"model": one.model.model_copy(update=changes)}) for _, one in sorted(unique.items())]
 
 
-def _refuse_conflicts(results: Mapping[Path, Result], board: Path) -> None:
-    boards = [folder for folder in (layout.public_board(), board) if layout.is_board(folder)]
-    there = {one.path: one.result for one in read_results(boards)[0]}
+def _refuse_conflicts(results: Mapping[Path, Result], there: dict[Path, Result]) -> None:
     # Keyed apart from the files that they will replace, which must not be another model's.
     together = there | {Path(f"new {path.name}"): result for path, result in results.items()}
     problems = [line for line in identity_problems(together) + odd_ones_out(together) if line.startswith("new ")]
@@ -130,10 +128,14 @@ def submit(
     local = path if path.is_file() or any((path / name).is_file() for name in (LAST, "config.json")) else None
     typed = (card_fields(card_file) if card_file else {}) | {key: value for key, value in given.items() if value}
     name = str(typed.get("name") or "").strip() or None
-    chosen = _eligible(_results_of(model, local, results or [results_folder()]), name)
+    found = _results_of(model, local, results or [results_folder()])
+    boards = [folder for folder in (layout.public_board(), board) if layout.is_board(folder)]
+    there = {one.path: one.result for one in read_results(boards)[0]}
+    named = {result.model.digest: result.model.name for result in there.values()}
+    chosen = _eligible(found, name or named.get(found[0].result.model.digest))
     info = chosen[0].model
     files = {result_path(board / layout.RESULTS, result): result for result in chosen}
-    _refuse_conflicts(files, board)
+    _refuse_conflicts(files, there)
     if weights and (local is None or 4 * info.parameters > MAX_WEIGHTS_BYTES):
         raise InputError(
             f"--weights takes a model on disk of at most {MAX_WEIGHTS_BYTES // 10**6} MB. "

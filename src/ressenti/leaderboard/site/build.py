@@ -14,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ressenti.base.errors import InputError
 from ressenti.base.files import whole_folder
 from ressenti.base.progress import progress
+from ressenti.corpora.cards import Card
 from ressenti.leaderboard import downloads, formats
 from ressenti.leaderboard.board import Board, Entry, Model
 from ressenti.leaderboard.cards import is_link
@@ -50,6 +51,10 @@ def _axes(ranking: Ranking) -> list[charts.Axis]:
     return [charts.column_axis(values) for values in (suite, *tasks)]
 
 
+def _credit(card: Card) -> str:
+    return f"{card.aliases[0] if card.aliases else card.title}: {card.credit}, {card.licence}"
+
+
 def _environment(board: Board) -> Environment:
     environment = Environment(
         loader=FileSystemLoader(HERE / "templates"),
@@ -63,7 +68,9 @@ def _environment(board: Board) -> Environment:
     helpers += [formats.hours_text, languages_text, payload.summary, command, reproduce, is_link, _axes]
     helpers += [charts.chart_axis, charts.detail, charts.drawn, charts.seed_range]
     environment.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
+    cards = [declared.card for name in board.scored() if (declared := board.tasks[name].declared)]
     environment.globals |= {
+        "credits": list(dict.fromkeys(_credit(card) for card in cards if card.credit)),
         "board": board,
         "scored": board.scored(),
         "pages": {model.name: model.page for model in board.models},

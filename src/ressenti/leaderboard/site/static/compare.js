@@ -63,7 +63,7 @@ function differenceTable({ suite, tasks }, models) {
 }
 
 function factsTable({ rows }) {
-  const figure = (value) => (value === null ? "unknown" : countText(value));
+  const figure = (value) => (value === null ? "unknown" : value < 1e6 ? value.toLocaleString("en", { maximumSignificantDigits: 3 }) : countText(value));
   const facts = {
     Authors: (row) => row.model.authors || "unknown",
     Parameters: (row) => figure(row.model.parameters),
@@ -79,8 +79,7 @@ function factsTable({ rows }) {
 
 connect(["a", "b"], (view, values) => {
   if (!values.a || !values.b) {
-    const value = (model) => rowOf(model, view).suite?.value ?? -1e9;
-    const best = BOARD.models.map((model) => [value(model), model.name]).sort((x, y) => y[0] - x[0]).map(([, name]) => name);
+    const best = BOARD.models.map((model) => rowOf(model, view)).sort(bestFirst).map((row) => row.model.name);
     values.a ||= best.find((name) => name !== values.b);
     values.b ||= best.find((name) => name !== values.a);
   }

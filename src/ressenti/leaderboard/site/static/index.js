@@ -55,6 +55,9 @@ function start() {
   $("#view").append(el("input", { type: "hidden", name: "sort" }));
   change = connect(["q", ...Object.keys(FILTERS), "x", "sort"], draw);
 
+  // On a phone the controls would fill the first screen, so they start folded.
+  const narrow = matchMedia("(max-width: 40rem)");
+  (narrow.onchange = () => ($("details").open = !narrow.matches))();
   addEventListener("resize", () => redraw());
   $("#table").onclick = ({ target: { dataset } }) => {
     if (!dataset.sort) return;

@@ -9,7 +9,12 @@ const X_AXES = {
 const MOST_LABELS = 14;
 const GRID_SIZE = 14;
 
-const shortName = (model) => model.name.replace(/^.*\/(?=.)/, "").replace(/^(.{25}).{2,}$/u, "$1…");
+/** Without its owner, where the rest still says which model it is, and cut in the middle if long. */
+function shortName(model) {
+  const tail = ({ name }) => name.replace(/^.*\/(?=.)/, "");
+  const clear = !tail(model).startsWith("checkpoint") && BOARD.models.every((other) => other === model || tail(other) !== tail(model));
+  return (clear ? tail(model) : model.name).replace(/^(.{14}).{2,}(.{12})$/u, "$1…$2");
+}
 
 /** Labels for the points that have room for one, beside, above or below them. */
 function labelPoints(points, wanted, width) {

@@ -31,7 +31,8 @@ function rowOf(model, { protocol, tasks }) {
     const reason = entry ? entry.barred : "no result";
     if (reason) reasons.set(reason, [...(reasons.get(reason) ?? []), tasks[index]]);
   });
-  const why = (key) => [...reasons].map(([reason, of]) => `${of.map((t) => t[key]).join(", ")}: ${reason}`).join("; ");
+  const where = (of, key) => (of.length <= 3 ? of.map((task) => task[key]).join(", ") : `${of.length} tasks`);
+  const why = (key) => [...reasons].map(([reason, of]) => `${where(of, key)}: ${reason}`).join("; ");
   const complete = tasks.length > 0 && held.length === tasks.length;
   const suite = complete ? suiteEstimate(entries, tasks, tasks.map((task) => panelOf(protocol, task))) : null;
   const ends = suite && interval(suite);
@@ -58,12 +59,16 @@ const FILTERS = {
   origin: (row, wanted) => row.origin === wanted,
 };
 
+function bestFirst(a, b) {
+  const value = (row) => Math.round((row.suite?.value ?? 0) * 1e12);
+  return !!a.unranked - !!b.unranked || !a.suite - !b.suite || value(b) - value(a);
+}
+
 /** Rows, best first and then the unranked, among the models that pass the filters. */
 function rank(view, filters = {}) {
   const all = BOARD.models.map((model) => rowOf(model, view)).filter((row) => row.entries.some(Boolean));
   const rows = all.filter((row) => Object.entries(filters).every(([name, wanted]) => FILTERS[name](row, wanted)));
-  const value = (row) => Math.round((row.suite?.value ?? 0) * 1e12);
-  rows.sort((a, b) => !!a.unranked - !!b.unranked || !a.suite - !b.suite || value(b) - value(a));
+  rows.sort(bestFirst);
   const ranked = rows.filter((row) => !row.unranked);
   verdicts(ranked.map((row) => row.suite)).forEach((signs, place) => {
     const count = (sign) => signs.reduce((sum, found) => sum + (found === sign), 0);

@@ -32,7 +32,7 @@ function rankingTable(ranking, rows, sort) {
       cell: (row) => row.entries[index],
       kind: "score",
       tags: taskTags(task),
-    })),
+    })).filter((_, index) => hasResults(ranking.protocol, ranking.tasks[index])),
   ].map((column) => ({ ...column, axis: columnAxis(ranking.rows.map(column.cell)) }));
 
   function head(key, kind, label, rising, ...rest) {
@@ -68,5 +68,5 @@ function rankingTable(ranking, rows, sort) {
     ),
   );
   const top = el("tr", {}, head("rank", "rank", "Rank", true), head("model", "model", "Model", true), heads);
-  return el("table", { class: "ranking" }, el("thead", {}, top), el("tbody", {}, body));
+  return el("table", { class: columns.length > 5 ? "ranking dense" : "ranking" }, el("thead", {}, top), el("tbody", {}, body));
 }

@@ -1,0 +1,169 @@
+"""The site as a reader uses it, in Chromium."""
+
+import csv
+import json
+import threading
+
+import pytest
+
+from ressenti.leaderboard.loading import load_board
+from ressenti.leaderboard.site.build import build_site
+from ressenti.leaderboard.site.serve import serving
+from tests.support.boards import private_task, put, put_model, simulated
+
+PAGES = ["index", "compare", "tasks", "method", "tasks/cafe", "tasks/allosat", "models/lab--giant"]
+
+
+def names(page):
+    return page.locator("#table tbody .model a").all_text_contents()
+
+
+def ranks(page):
+    return dict(zip(names(page), page.locator("#table tbody .rank").all_text_contents(), strict=True))
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=label, exact=True).click()
+    return started.value.path().read_text(encoding="utf-8")
+
+
+def test_the_table_reads_without_javascript_and_is_the_one_that_scripts_draw(visit, site):
+    def cells(page):
+        texts = ["".join(text.split()) for text in page.locator("#table :is(th, td)").all_text_contents()]
+        return texts, [bar.get_attribute("style") for bar in page.locator("#table .bar").all()]
+
+    still, scripted = visit(site, java_script_enabled=False), visit(site)
+    assert ranks(still)["lab/base-a"] == "2–3" and not still.locator("#view").is_visible()
+    assert "IEMOCAP" in still.inner_text("#waiting") and "EmoDB" not in still.inner_text("#waiting")
+    assert scripted.locator("#table button").count() and cells(still) == cells(scripted)
+
+
+def test_columns_sort_by_keyboard_and_keep_their_ranks(visit, site):
+    page = visit(site)
+    before = ranks(page)
+    page.get_by_role("button", name="CaFE").focus()
+    page.keyboard.press("Enter")
+    assert names(page)[:2] == ["lab/giant", "heard-cafe"]
+    page.keyboard.press("Enter")
+    assert (names(page)[0], names(page)[-1]) == ("plain", "partial")
+    assert "CaFE" in page.inner_text("[aria-sort=ascending]")
+    page.get_by_role("button", name="Model").click()
+    assert names(page) == sorted(before) and ranks(page) == before
+
+
+def test_a_search_hides_rows_and_a_filter_ranks_again(visit, site):
+    page = visit(site)
+    page.fill("[name=q]", "BASE lab")
+    assert ranks(page) == {"lab/base-a": "2–3", "lab/base-b": "2–3"}
+    page.fill("[name=q]", "lovelace")
+    assert names(page) == ["lab/giant"]
+    page.fill("[name=q]", "")
+    for name, value, expected in [
+        ("contamination", "clean", {"lab/base-a": "1–2", "lab/base-b": "1–2", "plain": "3", "partial": "–"}),
+        ("language", "fr", {"lab/giant": "1", "lab/base-b": "2", "heard-cafe": "–"}),
+        ("language", "multilingual", {"lab/giant": "1"}),
+        ("language", "none", {"plain": "1"}),
+        ("size", "1e7", {"plain": "1", "partial": "–"}),
+        ("origin", "rerun", {}),
+    ]:
+        page.select_option(f"[name={name}]", value)
+        assert ranks(page) == expected
+        page.select_option(f"[name={name}]", "")
+
+
+def test_a_shared_link_keeps_the_view_over_http_too(visit, site):
+    page = visit(site)
+    page.get_by_label("CaFE", exact=True).uncheck()
+    page.select_option("[name=language]", "fr")
+    page.get_by_label("Hours").check()
+    page.get_by_role("button", name="Model").click()
+    page.click("#link")
+    assert ranks(page) == {"heard-cafe": "2", "lab/base-b": "3", "lab/giant": "1"}
+    with serving(site, [], False, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        other = visit(f"http://127.0.0.1:{server.server_port}", "?" + page.url.split("?")[1])
+        assert all(other.inner_text(part) == page.inner_text(part) for part in ("#count", "#table", "#figures"))
+        assert other.input_value("[name=language]") == "fr" and "Hours of pretraining" in other.inner_text("#plot")
+        server.shutdown()
+
+
+def test_a_view_that_cannot_be_ranked_says_why(visit, site):
+    page = visit(site, "index.html?task=emodb&task=gone&size=huge")
+    assert "gone, huge" in page.inner_text("#notices")
+    page.select_option("[name=suite]", "battery")
+    assert set(ranks(page).values()) == {"–"} and "No results yet on AlloSat" in page.inner_text("#notices")
+    page.get_by_role("button", name="Rank on the others").click()
+    assert ranks(page)["lab/giant"] == "1"
+    page = visit(site, "index.html?protocol=gru-64&task=emodb")
+    assert set(ranks(page).values()) == {"1–2"} and "fewer than five" in page.inner_text("#notices")
+    page.get_by_label("EmoDB", exact=True).uncheck()
+    assert "Tick at least one" in page.inner_text("#notices")
+
+
+def test_the_plots_hold_the_ranked_models_and_the_grid_leads_to_a_comparison(visit, site):
+    page = visit(site)
+    assert page.locator("#plot circle").count() == 4
+    page.get_by_label("Cost").check()
+    assert page.locator("#plot circle").count() == 3 and "1 without this figure" in page.inner_text("#plot")
+    assert "".join(page.locator("#grid tbody td").all_text_contents()) == "▲▲▲▼=▲▼=▲▼▼▼"
+    page.get_by_label("plain loses to lab/giant").click()
+    page.wait_for_selector("#verdict:has-text('lab/giant is better than plain')")
+    page.select_option("[name=a]", "lab/base-a")
+    page.select_option("[name=b]", "lab/base-b")
+    assert "cannot tell them apart" in page.inner_text("#verdict")
+    page.select_option("[name=b]", "partial")
+    assert "No overall verdict" in page.inner_text("#verdict")
+
+
+def test_downloads_are_of_the_view_on_screen_and_as_python_writes_them(cli, visit, site, varied):
+    page = visit(site)
+    assert download(page, "CSV") == (site / "data/ranking.csv").read_text()
+    page.get_by_label("RAVDESS", exact=True).uncheck()
+    show = ["leaderboard", "show", "--results", varied, "--task", "cafe", "--task", "emodb", "--format"]
+    assert download(page, "CSV") == cli(*show, "csv").out
+    assert download(page, "LaTeX") == cli(*show, "latex").out
+    texts = download(page, "JSON"), cli(*show, "json").out
+    ours, pythons = (json.loads(text, parse_float=lambda number: round(float(number), 8)) for text in texts)
+    assert ours == pythons
+
+
+def test_a_strangers_text_stays_text_on_every_page(visit, tmp_path):
+    text = "=</script></title><img src=x onerror=alert(1)>\"'{{7*7}}../../\\x"
+    data = [{"name": text, "credit": text, "licence": text, "language": text[:40], "hours": 1}]
+    card = {"description": text, "authors": text, "licence": text, "data": data, "continued_from": text + "2"}
+    board = tmp_path / "leaderboard"
+    put_model(board, text, 0.9, ["emodb"], card | {"url": "https://example.org/'onclick='alert(1)"})
+    put_model(board, "__proto__", 0.2, ["emodb"])
+    task = private_task(text).model_copy(update={"classes": (text, "b", "c")})
+    put(board / "results", simulated(text, task, 0.9), simulated("__proto__", task, 0.2))
+    site = build_site(load_board([board]), tmp_path / "site").parent
+    assert {path.name for path in tmp_path.iterdir()} <= {"leaderboard", "site", "home"}
+
+    page = visit(site)
+    assert names(page) == [text, "__proto__"] and text in page.text_content("#plot")
+    table = list(csv.reader(download(page, "CSV").splitlines()))
+    assert table[1][0] == f"'{text}" and not any(cell.startswith("=") for row in table for cell in row)
+    assert download(page, "LaTeX") == (site / "data/ranking.tex").read_text()
+    holding = [path for path in site.rglob("*.html") if "onerror" in path.read_text()]
+    assert len(holding) >= 6
+    for path in holding:
+        page.goto(path.as_uri())
+        assert text in page.text_content("body") and page.locator("main :is(img, script, [onclick])").count() == 0
+
+
+@pytest.mark.parametrize("width", [320, 800])
+def test_no_page_is_wider_than_the_screen(visit, site, width):
+    page = visit(site, viewport={"width": width, "height": 700}, color_scheme="dark")
+    for name in PAGES:
+        page.goto((site / f"{name}.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+
+
+def test_a_long_table_starts_short_and_an_empty_board_opens(visit, public, tmp_path):
+    assert "No results yet" in visit(build_site(load_board([public]), tmp_path / "site").parent).inner_text("main")
+    put(public / "results", *(simulated(f"m{n}", private_task("mine"), n / 70, layers=1) for n in range(65)))
+    page = visit(build_site(load_board([public]), tmp_path / "site").parent)
+    assert len(names(page)) == 50
+    page.get_by_role("button", name="Show all 65 models").click()
+    assert len(names(page)) == 65

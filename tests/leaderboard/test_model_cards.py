@@ -1,0 +1,107 @@
+import pytest
+
+from ressenti.base.errors import InputError
+from ressenti.leaderboard.cards import ModelCard, card_text, read_card
+from ressenti.leaderboard.contamination import heard_by
+from tests.support.boards import LIBRISPEECH, catalogue
+
+HEAD = "name: m\nauthors: A\nlicence: MIT\n"
+
+
+def card(name="m", **fields):
+    return ModelCard(name=name, authors="A", licence="MIT", **{"data": [LIBRISPEECH]} | fields)
+
+
+def read(tmp_path, text):
+    (path := tmp_path / "m.yaml").write_text(text, encoding="utf-8")
+    return read_card(path)
+
+
+def status(corpus, *cards, private=False):
+    heard = heard_by(cards[0].name, {one.name: one for one in cards})
+    return heard.contamination(catalogue().tasks[corpus].corpus_names, private)
+
+
+@pytest.mark.parametrize("text", ["1e3", "007", "no", "null", "true", "1.10", "a: b # c", "Éloïse 'O\"Neil'", "- x"])
+def test_a_written_card_reads_back_the_same(tmp_path, text):
+    written = card(text, description=f"{text}\nmore", data=[{"name": text, "language": "no", "hours": 1e-5}])
+    assert read(tmp_path, card_text(written)) == written
+
+
+def test_short_forms_and_other_spellings_give_the_same_card(tmp_path):
+    full = read(tmp_path, HEAD + "seen: [cafe]\ndata: [{name: MLS, language: [fr, en], kind: read}]")
+    assert read(tmp_path, HEAD + "seen: cafe\ndata:\n- name: MLS\n  language: French, EN-gb\n  kind: Read") == full
+    assert read(tmp_path, HEAD + "data: None").data == ()
+    assert read(tmp_path, HEAD + "data: Undisclosed").data[0].undisclosed
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("", "data: Field required"),
+        ("data:", "data"),
+        ("data: ','", "data"),
+        ("data: none\nurl: javascript:alert(1)", "http:// or https://"),
+        ("data: none\npaper: //example.org", "http:// or https://"),
+        ("data: none\nrerun: true", "rerun: unknown key"),
+        ("data: none\nformat: 2\nnovelty: 1", "Upgrade Ressenti"),
+        ('data: none\ndescription: "\\e[2J"', "control character"),
+        ("data: [{name: x, hours: -1}]", "data.0.hours"),
+    ],
+)
+def test_a_bad_card_is_refused_with_its_cause(tmp_path, lines, cause):
+    with pytest.raises(InputError, match=cause) as refused:
+        read(tmp_path, HEAD + lines)
+    assert "m.yaml" in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "data", "expected"),
+    [
+        ("cafe", [LIBRISPEECH], "clean"),
+        ("cafe", "none", "clean"),
+        ("cafe", "undisclosed", "unknown"),
+        ("cafe", ["MLS", "CaFE"], "seen"),
+        ("cafe", ["undisclosed", "cafe_48k"], "seen"),
+        ("cafe", ["Cafeteria noise"], "clean"),
+        ("cafe", [{"name": "Our actors", "corpus": "cafe"}], "seen"),
+        ("emodb", ["Berlin Emo DB 1.0"], "seen"),
+        ("emodb", ["Berlin Database of Emotional Speech"], "seen"),
+        ("mosei-sentiment", ["CMU MOSEI"], "seen"),
+        ("recola-arousal", [{"name": "x", "corpus": "recola-original"}], "seen"),
+        ("demo", [{"name": "demo-speech", "kind": "synthetic"}], "clean"),
+        ("emodb", [{"name": "tapes", "undisclosed": True, "checked": ["emodb"]}], "clean"),
+        ("cafe", [{"name": "tapes", "undisclosed": True, "checked": ["emodb"]}], "unknown"),
+    ],
+)
+def test_contamination_follows_the_listed_corpora(corpus, data, expected):
+    assert status(corpus, card(data=data)) == expected
+
+
+def test_a_users_own_recordings_may_be_in_any_source():
+    assert status("cafe", card(), private=True) == "unknown"
+    assert status("cafe", card(data="none"), private=True) == "clean"
+
+
+def test_contamination_is_inherited_through_every_earlier_model():
+    child, parent = card("child", continued_from="parent"), card("parent", continued_from="lebenchmark")
+    assert status("gemep", child, parent, card("lebenchmark", seen=["GEMEP"])) == "seen"
+    assert status("emodb", child, parent, card("lebenchmark", seen=["GEMEP"])) == "clean"
+    assert status("emodb", child, parent) == "unknown"
+
+
+def test_a_child_cannot_hide_what_its_parents_card_says():
+    child = card("child", continued_from={"name": "parent", "data": "none"})
+    assert status("cafe", child) == "clean"
+    assert status("cafe", child, card("parent", data=["CaFE"])) == "seen"
+
+
+def test_cards_that_continue_each_other_still_end():
+    assert status("cafe", card("a", continued_from="b"), card("b", continued_from="a", seen="cafe")) == "seen"
+
+
+def test_hours_add_over_earlier_models_and_count_the_same_speech_once():
+    french = {"name": "MLS", "language": "fr", "hours": 1100}
+    cards = {"a": card("a", data=[french, LIBRISPEECH], continued_from="b"), "b": card("b")}
+    assert (heard_by("a", cards).hours, heard_by("a", cards).languages) == (2060, ["en", "fr"])
+    assert heard_by("a", {"a": card("a", data=[french, "Tapes"])}).hours is None

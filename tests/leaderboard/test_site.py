@@ -1,0 +1,103 @@
+import re
+import shlex
+import threading
+from html import unescape
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from ressenti.leaderboard.site.charts import detail
+from ressenti.leaderboard.site.serve import serving
+from tests.support.boards import private_task, put, put_model, simulated
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_every_link_leads_to_a_file_and_nothing_is_loaded_from_outside(site):
+    pages = list(site.rglob("*.html"))
+    assert len(list(site.glob("models/*.html"))) == 6
+    for page in pages:
+        for tag, address in re.findall(r'<(\w+)[^<>]* (?:href|src)="([^"]*)"', page.read_text()):
+            parts = urlsplit(unescape(address))
+            assert (tag, parts.scheme) == ("a", "https") or (page.parent / (parts.path or page.name)).is_file(), address
+
+
+def test_a_tasks_page_has_its_credit_folds_and_published_figures_apart(site):
+    ours, published = (site / "tasks/ravdess.html").read_text().split('id="published"')
+    assert all(fact in ours for fact in ("Livingstone", "CC BY-NC-SA 4.0", "01 11 20 21", "corpus fetch ravdess"))
+    assert "75.32" in published and "EmoBox" in published and "EmoBox" not in ours
+
+
+def test_a_models_page_gives_the_command_that_reproduces_it(site):
+    page = (site / "models/lab--giant.html").read_text()
+    assert "ressenti evaluate lab/giant --task emodb --protocol linear<" in page
+    assert page.count("<polyline") == page.count('class="confusion"') == page.count("a gap of") == 3
+
+
+def test_a_name_in_that_command_is_one_word_and_a_source_is_never_an_option(cli, tmp_path):
+    name = "a b; $(echo c) 'd'"
+    put(tmp_path / "results", simulated(name, source="--out=/x"))
+    cli("leaderboard", "build", "--results", tmp_path / "results", "--out", tmp_path / "site")
+    (page,) = (tmp_path / "site/models").iterdir()
+    words = shlex.split(unescape(re.search("<code>(ressenti evaluate.*)</code>", page.read_text())[1]))
+    assert (words[2], words[-2:]) == ("PATH_TO_MODEL", ["--name", name])
+
+
+def test_the_gap_between_women_and_men_is_welchs_test_where_speakers_weigh_equally():
+    result = simulated("m", private_task("mine", "value"), metric="mae", speakers=14)
+    errors = np.array([total / count for count, total, _ in result.statistics[0]])
+    women, men = detail(result).by_sex
+    welch = stats.ttest_ind(errors[0::2], errors[1::2], equal_var=False)
+    assert (women - men).p() == pytest.approx(welch.pvalue)
+    assert (women - men).interval() == pytest.approx(tuple(welch.confidence_interval()))
+
+
+def test_one_bad_file_is_named_and_leaves_the_previous_site(cli, public, tmp_path):
+    put_model(public, "m")
+    site = tmp_path / "site"
+    assert cli("leaderboard", "build", "--out", site).status == 0
+    before = contents(site)
+    for bad in (public / "results/m/emodb.linear.json", public / "models/m.yaml"):
+        good = bad.read_text()
+        bad.write_text(good[:30])
+        ran = cli("leaderboard", "build", "--out", site)
+        assert ran.status == 2 and str(bad) in ran.err and contents(site) == before
+        bad.write_text(good)
+
+
+def test_a_build_never_deletes_what_it_did_not_write(cli, public, tmp_path):
+    site = tmp_path / "site"
+    assert cli("leaderboard", "build", "--out", site).status == 0
+    (site / "static/notes.txt").write_text("mine")
+    for out in (site, tmp_path, site / "static/notes.txt"):
+        before = contents(site)
+        ran = cli("leaderboard", "build", "--out", out)
+        assert ran.status == 2 and "Give --out a" in ran.err and contents(site) == before
+
+
+def test_results_without_cards_build_a_marked_site_even_inside_their_own_folder(cli, tmp_path):
+    put(tmp_path, simulated("M", "demo"), simulated("m", "demo"), simulated("m", private_task("calls", "continuous")))
+    site = tmp_path / "site"
+    for _ in range(2):
+        assert cli("leaderboard", "build", "--results", tmp_path, "--out", site).status == 0
+    assert len({page.name.lower() for page in site.glob("models/*")}) == 2
+    assert ">synthetic<" in (site / "tasks/demo.html").read_text()
+    assert ">private<" in (site / "index.html").read_text()
+    assert str(tmp_path).encode() not in b"".join(contents(site).values())
+    assert cli("leaderboard", "build", "--public", "--results", tmp_path, "--out", site).status == 2
+
+
+def test_serve_answers_on_loopback_and_serves_only_a_built_site(cli, varied, tmp_path):
+    with serving(None, [varied], False, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        connection = HTTPConnection("127.0.0.1", server.server_port)
+        connection.request("GET", "/")
+        assert b"lab/giant" in connection.getresponse().read()
+        ran = cli("leaderboard", "serve", "--results", varied, "--port", server.server_port)
+        assert ran.status == 2 and f"cannot listen on 127.0.0.1:{server.server_port}" in ran.err
+    assert "not a built site" in cli("leaderboard", "serve", tmp_path).err
