@@ -105,7 +105,12 @@ def load(batches: Batches, draws: Iterable[Draw], workers: int, pin: bool) -> Ge
         # Forked workers share the index and the held audio.
         multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
     )
-    for batch in loader:
-        if isinstance(batch, InputError):
-            raise batch
-        yield batch
+    stream: Any = iter(loader)
+    try:
+        for batch in stream:
+            if isinstance(batch, InputError):
+                raise batch
+            yield batch
+    finally:
+        if workers:  # deaf to SIGTERM, they would otherwise hang the interpreter's exit after an error
+            stream._shutdown_workers()

@@ -81,5 +81,8 @@ with _hashable_configurations(), _quietly():
     from fairseq.tasks.audio_pretraining import AudioPretrainingConfig, AudioPretrainingTask
     from fairseq.trainer import Trainer
 
-# The replacement would rename the weights, and so change the checkpoint format.
-warnings.filterwarnings("ignore", message=r".*weight_norm.* is deprecated")
+
+def build_model(kind: Any, cfg: Any) -> Any:
+    """torch has deprecated fairseq's weight norm, but its replacement would rename the weights."""
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return kind(cfg)

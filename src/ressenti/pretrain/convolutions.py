@@ -68,14 +68,40 @@ def _layer_norm(x: Tensor, norm: nn.LayerNorm) -> Tensor:
         return functional.layer_norm(x, norm.normalized_shape, norm.weight.to(dtype), norm.bias.to(dtype), norm.eps)
 
 
+class _Windows(torch.autograd.Function):
+    """clips x frames x channels to clips x windows x kernel x channels. torch's own unfold is slow going back."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, kernel: int, stride: int) -> Tensor:
+        ctx.shape, ctx.stride = x.shape, stride
+        return x.unfold(1, kernel, stride).mT.contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        summed = gradient.new_zeros(ctx.shape)
+        for tap, part in enumerate(gradient.unbind(2)):
+            summed[:, tap :: ctx.stride][:, : part.shape[1]].add_(part)
+        return summed, None, None
+
+
+def by_product(x: Tensor, conv: Any) -> Tensor:
+    """For a CPU, where one matrix product is about twice as quick as the library's convolution and its gradients."""
+    windows = _Windows.apply(x, conv.kernel_size[0], conv.stride[0])
+    return functional.linear(windows.flatten(2), conv.weight.mT.flatten(1), conv.bias)
+
+
+def as_image(x: Tensor, conv: Any) -> Tensor:
+    """For a GPU: an image one row high and channels-last in memory, as cuDNN's tensor-core kernels want it."""
+    image = functional.conv2d(x[:, None].permute(0, 3, 1, 2), conv.weight[:, :, None], conv.bias, (1, conv.stride[0]))
+    return image.permute(0, 2, 3, 1).flatten(1, 2)
+
+
 def extract(blocks: Any, source: Tensor) -> Tensor:
     """clips x samples to clips x frames x channels."""
     first, *others = blocks
     x = functional.gelu(_first_layer(first, source))
     for block in others:
-        conv, image = block[0], x[:, None].permute(0, 3, 1, 2)  # one row high, and channels-last in memory
-        x = functional.conv2d(image, conv.weight[:, :, None], conv.bias, (1, conv.stride[0]))
-        x = x.permute(0, 2, 3, 1).flatten(1, 2)
+        x = (as_image if x.is_cuda else by_product)(x, block[0])
         norm = _norm_of(block)
         x = functional.gelu(x if norm is None else _layer_norm(x, norm))
     return x

@@ -23,7 +23,7 @@ def fairseq_folder() -> Path:
     return data_folder() / f"fairseq-{VERSION}"
 
 
-def _importable() -> bool:
+def is_importable() -> bool:
     try:
         return metadata.version("fairseq") == VERSION
     except metadata.PackageNotFoundError:
@@ -34,7 +34,7 @@ def fairseq_status() -> str:
     if fairseq_folder().is_dir():
         return f"{VERSION}, in {fairseq_folder()}"
     return (
-        f"{VERSION}, from this environment" if _importable() else "not installed yet; `ressenti pretrain` installs it"
+        f"{VERSION}, from this environment" if is_importable() else "not installed yet; `ressenti pretrain` installs it"
     )
 
 
@@ -76,7 +76,7 @@ def install_fairseq(folder: Path) -> None:
 
 def ensure_fairseq() -> None:
     """Make fairseq importable. The right version is used as it is, wherever it came from."""
-    if not _importable():
+    if not is_importable():
         if not fairseq_folder().is_dir():
             install_fairseq(fairseq_folder())
         sys.path.insert(0, str(fairseq_folder()))

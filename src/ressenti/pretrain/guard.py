@@ -24,10 +24,10 @@ from ressenti.results.specs import load_spec, task_names
 
 SLACK = RATE // 10
 """Samples by which two copies' lengths may differ: lossy coders pad."""
-NEAR = 0.6
-"""The mean dB between the outlines of two copies. Two takes of one sentence by one actor are further apart."""
-SHAPED = 3.0
-"""The spread in dB that an outline needs to tell recordings apart. A flat one must match sample for sample."""
+LOUD = 25 / OUTLINE_STEP
+"""Only the parts within 25 dB of the loudest are compared: one recording's silence is much like another's."""
+NEAR = 0.6 / OUTLINE_STEP
+"""The mean gap between the outlines of two copies. Two takes of one sentence by one actor are further apart."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,16 @@ class Overlap:
 
 
 def same_sound(files: Table, known: Table) -> NDArray[np.bool_]:
-    """Which of `files` are copies of any of `known`."""
+    """Which of `files`, sorted by length, are copies of any of `known`."""
     found = np.isin(files["fingerprint"], known["fingerprint"])
-    order = np.argsort(files["samples"])
-    lengths, outlines = files["samples"][order].astype(np.int64), files["outline"][order]
+    lengths, outlines = files["samples"].astype(np.int64), files["outline"]
     for samples, outline in zip(known["samples"].tolist(), known["outline"].astype(np.int16), strict=True):
-        if outline.std() * OUTLINE_STEP >= SHAPED:
+        loud = np.flatnonzero(outline < LOUD)
+        # A flat or very brief outline tells nothing apart, so such a recording must match sample for sample.
+        if len(loud) >= 12 and outline[loud].std() > 4 * NEAR:
             low, high = np.searchsorted(lengths, [samples - SLACK, samples + SLACK + 1])
-            near = np.abs(outlines[low:high] - outline).mean(axis=1) * OUTLINE_STEP < NEAR
-            found[order[low:high][near]] = True
+            rows = low + np.flatnonzero(outlines[low:high, outline.argmin()] < 3 * NEAR)  # loud at the same moment
+            found[rows[np.abs(outlines[rows][:, loud] - outline[loud]).mean(axis=1) < NEAR]] = True
     return found
 
 
@@ -77,6 +78,7 @@ def _named_like(cards: Sequence[Card], mix: Mix) -> dict[str, list[int]]:
 
 def find_overlap(mix: Mix) -> Overlap:
     corpora, used = _benchmark_corpora(), mix.used_files
+    used = used[np.argsort(mix.files["samples"][used], kind="stable")]
     cards = [load_card(name) for name in corpora]
     files, named = mix.files[used], _named_like(cards, mix)
     seen, checked = {}, []
@@ -92,7 +94,7 @@ def find_overlap(mix: Mix) -> Overlap:
             suspects |= same_sound(files, _recordings(card, [item for item in items if item.speaker in tested]).files)
             checked.append(card.name)
         if suspects.any():
-            seen[card.name] = [mix.index.paths[number] for number in used[suspects].tolist()]
+            seen[card.name] = [mix.index.paths[number] for number in sorted(used[suspects].tolist())]
     return Overlap(seen, checked)
 
 

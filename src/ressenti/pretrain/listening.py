@@ -16,12 +16,12 @@ FRAME = 320
 SECOND = RATE // FRAME
 SHORTEST, LONGEST = 1 * RATE, 30 * RATE
 SILENT = -65.0
-"""In dB of full scale. The quietest acted speech that we have met peaks near -55."""
+"""In dB of full scale. No clip of EmoDB or RAVDESS peaks below it."""
 STEADY = 3.0
 """Speech swings by far more dB than this, and hum or hiss by less."""
 PAUSE = 35.0
 """How many dB below a recording's speech its pauses lie."""
-OUTLINE = 32
+OUTLINE = 64
 OUTLINE_STEP = 0.25
 """dB per unit of an outline."""
 
@@ -62,7 +62,7 @@ def listen(path: Path) -> Heard:
 
 
 def outline(heard: Heard) -> NDArray[np.uint8]:
-    """The loudness of 32 equal parts, below the loudest. Resampling, gain and lossy coding barely change it."""
+    """The loudness of 64 equal parts, below the loudest. Resampling, gain and lossy coding barely change it."""
     energy = np.concatenate([[0], np.cumsum(heard.power, dtype=np.float64)])
     edges = np.interp(np.linspace(0, heard.samples / FRAME, OUTLINE + 1), np.arange(len(energy)), energy)
     levels = _decibels(np.diff(edges).clip(0))

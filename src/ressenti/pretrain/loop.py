@@ -42,7 +42,7 @@ class Update:
             yield self.taken[number]
 
 
-def _shape(settings: Settings) -> Shape:
+def batch_shape(settings: Settings) -> Shape:
     dataset = settings["dataset"]
     limits = dataset["max_tokens"], dataset["batch_size"], dataset["required_batch_size_multiple"]
     return Shape(settings["task"]["max_sample_size"], *limits)
@@ -57,7 +57,7 @@ def updates_from(start: int, index: Index, settings: Settings, team: Team, hold:
     """This process's share of each update. Batches are numbered over the whole run, whoever computes them."""
     total, (size,) = settings["optimization"]["max_update"], settings["optimization"]["update_freq"]
     own = range(team.rank, size, team.size)
-    schedule = Schedule(index.train, index.rates, _shape(settings), settings["common"]["seed"])
+    schedule = Schedule(index.train, index.rates, batch_shape(settings), settings["common"]["seed"])
     draws = (schedule.draw(update * size + place) for update in range(start, total) for place in own)
     reread = (total - start) * len(own) * settings["dataset"]["max_tokens"] > 2 * int(index.train["samples"].sum())
     batches = Batches(index.train, index.paths, settings, hold and reread)
@@ -87,7 +87,7 @@ def step(trainer: Trainer, update: Update) -> list[Log]:
 
 def _validate(trainer: Trainer, index: Index, settings: Settings, team: Team) -> Figures:
     dataset = settings["dataset"]
-    every = list(validation_draws(index.valid, _shape(settings), dataset["fixed_validation_seed"] or 0))
+    every = list(validation_draws(index.valid, batch_shape(settings), dataset["fixed_validation_seed"] or 0))
     draws = every[:: -(-len(every) // (dataset["max_valid_steps"] or len(every)))]
     batches = Batches(index.valid, index.paths, settings, hold=False)
     # Every process must make as many steps, and fairseq gives an empty one this batch without counting it.

@@ -106,16 +106,22 @@ def check(order: Order) -> Checked:
     return Checked(settings, sources, origin, inherited)
 
 
-def make_plan(order: Order, checked: Checked) -> Plan:
-    settings, sources, origin = checked.settings, checked.sources, checked.origin
+def survey_sources(order: Order, checked: Checked) -> list[Survey]:
     problems: list[str] = []
     surveys = []
-    for source in sources:
+    for source in checked.sources:
         with collecting(problems):
             surveys.append(_surveyed(source))
     _refuse(order, problems)
+    return surveys
+
+
+def make_plan(order: Order, checked: Checked, surveys: list[Survey] | None = None) -> Plan:
+    settings, sources, origin = checked.settings, checked.sources, checked.origin
     assert order.recipe
-    mix = make_mix(order.recipe, sources, surveys, settings["task"]["min_sample_size"])
+    mix = make_mix(
+        order.recipe, sources, surveys or survey_sources(order, checked), settings["task"]["min_sample_size"]
+    )
     overlap = find_overlap(mix)
     refuse_unasked(overlap, order.recipe.allow_test_speakers)
     hours = hours_by_group(mix.index.train, len(mix.groups))

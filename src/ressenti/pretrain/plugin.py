@@ -152,6 +152,6 @@ def build_trainer(settings: Settings, bfloat16: bool) -> Trainer:
     torch.manual_seed(cfg.common.seed)
     task = Task(cfg.task)
     task.bfloat16 = bfloat16
-    model = (compat.Wav2Vec2Model if stock else QuickModel)(cfg.model)
+    model = compat.build_model(compat.Wav2Vec2Model if stock else QuickModel, cfg.model)
     weights = settings["criterion"]["loss_weights"]
     return Trainer(cfg, task, model, (StockCriterion if stock else Criterion)(task, True, weights, ["code_perplexity"]))

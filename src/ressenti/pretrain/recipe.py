@@ -26,7 +26,7 @@ class SourceSpec(Declaration):
     name: str = Field(min_length=1)
     """A corpus card's name, or any name for a folder."""
     path: str | None = None
-    """A folder or a fairseq manifest, from the recipe's own folder. Without it, the copy that `corpus add` was given."""
+    """A folder or a fairseq manifest, from the recipe's own folder. By default, the copy given to `corpus add`."""
     layout: Word | None = None
     """The reader to use, where it should not be recognised from the folder."""
     language: Word | None = None

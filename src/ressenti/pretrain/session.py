@@ -10,6 +10,7 @@ from ressenti.base.errors import InputError
 from ressenti.base.progress import note
 from ressenti.checkpoints.record import LAST, TWIN
 from ressenti.encoders.device import choose_device
+from ressenti.pretrain.hardware import has_bfloat16, reuse_freed_memory
 from ressenti.pretrain.index import load_index
 from ressenti.pretrain.loop import train
 from ressenti.pretrain.origin import load_weights
@@ -20,13 +21,6 @@ from ressenti.pretrain.request import Order
 from ressenti.pretrain.run_folder import INDEX, Run, holding, started_run, write_run
 from ressenti.pretrain.saving import Standing, restore, save, tidy
 from ressenti.pretrain.settings import Settings
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def placed(settings: Settings, device: torch.device, team: Team) -> Settings:
@@ -96,9 +90,11 @@ def run(order: Order, folder: Path, identity: dict[str, Any]) -> tuple[int, int,
             tidy(folder, done, standing, settings["checkpoint"])
             precision = "bfloat16" if bfloat16 else "float16" if settings["common"]["fp16"] else "float32"
             note(
-                f"{f'Resuming at update {done:,}' if done else 'Starting'}: {size / 1e6:.2f}M parameters, in {precision}, "
-                f"on {team.size} x {device.type}."
+                (f"Resuming at update {done:,}" if done else "Starting")
+                + f": {size / 1e6:.2f}M parameters, in {precision}, on {team.size} x {device.type}."
                 + (f" Because of {', '.join(stock)}, fairseq's own, slower forward pass is used." if stock else "")
             )
+        if device.type == "cpu":
+            reuse_freed_memory()
         stopped = train(trainer, standing, folder, load_index(folder / INDEX), settings, team)
         return trainer.get_num_updates(), stopped, team.leads

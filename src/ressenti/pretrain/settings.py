@@ -56,7 +56,7 @@ READ = {
         *("validate_interval_updates", "max_valid_steps", "fixed_validation_seed"),
     ),
 }
-"""Of these sections, the keys that count. The others steer fairseq's epochs, manifests and logging, which we replace."""
+"""Of these sections, the keys that count. The others steer fairseq's epochs, manifests and logs, unused here."""
 _PASSED_ON = ("model", "criterion", "optimizer", "lr_scheduler", "distributed_training", "ema")
 _POSITIVE = (
     *("optimization.max_update", "dataset.max_tokens", "dataset.required_batch_size_multiple", "common.log_interval"),

@@ -1,4 +1,4 @@
-"""Decoding a source once, in parallel. Results are cached by small groups of files, so the work resumes and is shared."""
+"""Decoding a source once, in parallel. Results are cached by groups of files, so the work resumes and is shared."""
 
 import hashlib
 import json

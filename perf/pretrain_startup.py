@@ -1,0 +1,73 @@
+"""Time and memory from a synthetic index of 3 million segments, about 7,000 hours, to the end of the first update.
+
+    python perf/pretrain_startup.py [--segments N]
+
+It covers the imports, the mix (duplicates, validation, cap, weights), the benchmark guard, the run's index and record,
+the schedule and `tiny`'s first update. It leaves out listing and decoding the files, since there are none: every path
+is a link to one recording, made when a batch asks for it.
+"""
+
+import argparse
+import json
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+
+def synthetic_survey(folder, count, language, seed):
+    import numpy as np
+
+    from ressenti.pretrain.index import FILE, SEGMENT, Paths, pack
+    from ressenti.pretrain.survey import Survey
+
+    random = np.random.default_rng(seed)
+    segments, files = np.zeros(count, SEGMENT), np.zeros(count, FILE)
+    segments["file"] = np.arange(count)
+    segments["samples"] = files["samples"] = (random.gamma(3, 2.8, count).clip(1, 30) * 16_000).astype(int)
+    segments["speaker"] = random.integers(1, 2**63, 5000)[random.integers(5000, size=count)]
+    segments["fingerprint"] = files["fingerprint"] = random.integers(2**63, size=count)
+    files["outline"] = random.integers(140, size=files["outline"].shape, dtype=np.uint8)
+    paths = pack([f"{folder}/{language}/train/audio/{n % 5000}/{n % 5000}_{n:09}.flac" for n in range(count)])
+    return Survey(segments, files, Paths.of(paths), [language], [])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--segments", type=int, default=3_000_000)
+    count, started = parser.parse_args().segments, time.perf_counter()
+
+    import numpy as np
+    import soundfile
+
+    from ressenti.pretrain import loop, planning, plugin, session
+    from ressenti.pretrain.index import load_index
+    from ressenti.pretrain.processes import Team
+    from ressenti.pretrain.request import Request, read_order
+    from ressenti.pretrain.run_folder import INDEX
+    from ressenti.pretrain.schedule import Schedule
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, languages = Path(scratch), ("fr", "de", "en")
+        soundfile.write(folder / "one.flac", np.random.default_rng(0).uniform(-0.1, 0.1, 30 * 16_000), 16_000)
+        sources = [{"name": name, "path": scratch, "layout": "folder", "hours": 2300} for name in languages]
+        (folder / "mix.yaml").write_text(json.dumps({"extends": "tiny", "temperature": 2, "data": sources}))
+        order = read_order(Request(folder / "mix.yaml", changes=["validation=0.01"]))
+        checked = planning.check(order)
+        surveys = [synthetic_survey(folder, count // 3, name, seed) for seed, name in enumerate(languages)]
+        planning.write_plan(planning.make_plan(order, checked, surveys), "mix", folder)
+        index = load_index(folder / INDEX)
+        settings = session.placed(checked.settings, plugin.torch.device("cpu"), Team())
+        first = Schedule(index.train, index.rates, loop.batch_shape(settings), settings["common"]["seed"]).draw(0)
+        for path in {Path(index.paths[file]) for file in index.train["file"][first.rows].tolist()}:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(folder / "one.flac")
+        updates = loop.updates_from(0, index, settings, Team())
+        assert loop.step(plugin.build_trainer(settings, bfloat16=False), next(updates))
+    report = {"segments": count, "seconds": time.perf_counter() - started, "cpu_seconds": time.process_time()}
+    report["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    print(json.dumps({key: round(value, 2) for key, value in report.items()}))
+
+
+if __name__ == "__main__":
+    main()

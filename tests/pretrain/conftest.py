@@ -1,0 +1,10 @@
+import pytest
+
+from tests.support.pretraining import babble_folder, fairseq
+
+__all__ = ["fairseq"]
+
+
+@pytest.fixture(scope="session")
+def speech(tmp_path_factory):
+    return babble_folder(tmp_path_factory.mktemp("audio") / "babble")

@@ -1,0 +1,55 @@
+"""For tests that pretrain: fairseq, installed once for the whole run, and a little speech-like audio."""
+
+import os
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from ressenti.pretrain.fairseq_install import VERSION, install_fairseq, is_importable
+
+QUICK = [
+    *("--set", "task.max_sample_size=8000", "--set", "dataset.max_tokens=16000"),
+    *("--set", "checkpoint.save_interval_updates=2", "--set", "common.log_interval=1", "--device", "cpu"),
+]
+"""With `tiny`: half a second of two clips to a batch."""
+
+
+@pytest.fixture(scope="session")
+def fairseq(tmp_path_factory):
+    """Importable here and in subprocesses, so that no test's own RESSENTI_HOME needs a copy."""
+    if not is_importable():
+        base = tmp_path_factory.getbasetemp()
+        folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"fairseq-{VERSION}"
+        install_fairseq(folder)
+        sys.path.insert(0, str(folder))
+    from ressenti.pretrain import compat
+
+    place = os.path.dirname(os.path.dirname(sys.modules["fairseq"].__file__))  # noqa: PTH120
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", place, prepend=os.pathsep)
+        yield compat
+
+
+def babble(seed, seconds, rate=16_000):
+    """Synthetic: a buzz and a hiss whose pitch and loudness change every tenth of a second."""
+    random, times = np.random.default_rng(seed), np.arange(round(seconds * rate)) / rate
+    knots = np.arange(0, seconds + 0.2, 0.1)
+    pitch, level = (np.interp(times, knots, random.uniform(*span, len(knots))) for span in ((90, 220), (-24, 0)))
+    phase = 2 * np.pi * np.cumsum(pitch) / rate
+    wave = sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 14)) + random.normal(0, 0.05, len(times))
+    return (0.2 * wave * 10 ** (level / 20)).astype(np.float32)
+
+
+def write(path, wave, rate=16_000, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, wave, rate, **options)
+    return path
+
+
+def babble_folder(folder, speakers=5, clips=3, seed=0, seconds=1.5):
+    for speaker in range(speakers):
+        for clip in range(clips):
+            write(folder / f"voice{speaker}" / f"{clip}.wav", babble([seed, speaker, clip], seconds))
+    return folder
