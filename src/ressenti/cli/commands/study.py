@@ -1,0 +1,31 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def study(
+    file: Annotated[
+        str, typer.Argument(help="A YAML file, or an example: fusion, transcripts, speakers, corpora, fine-tuning...")
+    ],
+    out: Annotated[Path | None, typer.Option(help="The report's folder. By default, one among Ressenti's own.")] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. By default, a GPU if there is one.")] = None,
+    again: Annotated[bool, typer.Option("--again", help="Train again the heads whose runs are cached.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")] = False,
+) -> None:
+    """Set a method beside its baseline: text, transcripts, speakers, several corpora, fine-tuning."""
+    from ressenti.studies.report import report_text
+    from ressenti.studies.runner import PAGE, REPORT, run_study
+
+    report, folder = run_study(file, out=out, changes=changes or (), device=device, again=again)
+    if as_json:
+        print(json.dumps(report.model_dump(mode="json") | {"file": str(folder / REPORT)}))
+    else:
+        print(f"{report_text(report)}\n\nThe report, with its pictures: {folder / PAGE}")

@@ -1,0 +1,111 @@
+"""A study's tasks, checked, each with the folds on which its heads are trained, stopped and tested."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, combinations
+
+import numpy as np
+
+from ressenti.base.errors import InputError, listed
+from ressenti.base.files import digest
+from ressenti.benchmark.jobs import Job, raise_together
+from ressenti.corpora.audio import survey
+from ressenti.corpora.cards import Card, load_card
+from ressenti.results.checks import check_task
+from ressenti.results.folds import Fold, holding_out, with_dev
+from ressenti.results.metrics import Array
+from ressenti.results.tasks import Task, is_table
+from ressenti.results.units import truths
+from ressenti.studies.files import Split, Study
+
+MOST_LEFT_OUT = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    job: Job
+    card: Card | None
+    """None for a table."""
+    folds: list[Fold]
+    """Each has a dev set."""
+    first: int
+    """Where its items start, once all the study's are joined."""
+
+    @property
+    def task(self) -> Task:
+        return self.job.task
+
+    @property
+    def name(self) -> str:
+        return self.task.info.name
+
+    @property
+    def items(self) -> range:
+        """Among all the study's."""
+        return range(self.first, self.first + len(self.task.items))
+
+    @cached_property
+    def truth(self) -> Array:
+        """All its items' labels, joined: one per clip, or one per step."""
+        return np.concatenate(truths(self.task))
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each item's place in `truth`."""
+        edges = [0, *accumulate(map(len, truths(self.task)))]
+        return list(map(slice, edges, edges[1:]))
+
+    @cached_property
+    def key(self) -> str:
+        """Of all in it that a head can learn from."""
+        task, content = self.task, hashlib.sha256(self.truth.tobytes())
+        for item in task.items if task.info.kind == "continuous" else ():
+            content.update(item.traces[task.target].times.tobytes())
+        people = [[item.speaker, item.voice, item.turns] for item in task.items]
+        return digest([task.info.kind, task.metric, self.job.audio_digest, content.hexdigest(), people])
+
+
+def study_folds(task: Task, split: Split) -> list[Fold]:
+    if split == "published":
+        return [task.published]
+    speakers = [item.speaker.lower() for item in task.items]
+    if split == "folds":
+        return [with_dev(fold, speakers) for fold in task.folds]
+    if not 3 <= len(names := sorted(set(speakers))) <= MOST_LEFT_OUT:
+        raise InputError(
+            f"{task.info.name} has {len(names):,} speakers, and leaving one out at a time takes 3 to {MOST_LEFT_OUT}. "
+            "Choose 'split: folds'."
+        )
+    return [with_dev(holding_out(speakers, [name]), speakers) for name in names]
+
+
+def _overlaps(corpora: Sequence[Corpus]) -> list[str]:
+    """What one task tests must not train the shared head through another."""
+    problems = []
+    for one, other in combinations(corpora, 2):
+        files = [{item.clip.path.resolve() for item in corpus.task.items} for corpus in (one, other)]
+        sounds = [{sound.digest for sound in corpus.job.sounds} for corpus in (one, other)]
+        if one.name == other.name:
+            problems.append(f"two tasks are named {one.name}. Rename one's file.")
+        elif one.task.info.corpus == other.task.info.corpus or files[0] & files[1] or sounds[0] & sounds[1]:
+            problems.append(
+                f"{one.name} and {other.name} share audio or a corpus, so one would train on the other's test "
+                "speakers. Keep one of the two."
+            )
+    return problems
+
+
+def checked_corpora(study: Study, tasks: Sequence[Task], trains: bool) -> list[Corpus]:
+    """Decode all the audio, and refuse if any score would be wrong."""
+    corpora, problems, first = [], [], 0
+    for name, task in zip(study.tasks, tasks, strict=True):
+        folds = study_folds(task, study.split) if trains else []
+        job = Job(task, survey([item.clip for item in task.items]))
+        if found := check_task(task, job.sounds, folds):
+            problems.append(str(listed(f"task {task.info.name} cannot be studied:", found)))
+        corpora.append(Corpus(job, None if is_table(name) else load_card(task.info.corpus), folds, first))
+        first += len(task.items)
+    raise_together(problems + _overlaps(corpora))
+    return corpora

@@ -1,0 +1,117 @@
+"""One corpus's classifier on another's test speakers, over negative, neutral and positive (thesis, section 5.1.5)."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from itertools import product
+from typing import get_args
+
+import numpy as np
+
+from ressenti.base.errors import unknown
+from ressenti.corpora.cards import Polarity
+from ressenti.results.metrics import Array, confusion
+from ressenti.studies.data import Corpus
+from ressenti.studies.fits import Run
+from ressenti.studies.lab import Lab
+from ressenti.studies.pictures import Grid, draw_embeddings, draw_grids
+from ressenti.studies.runs import Runs
+from ressenti.studies.schema import Findings
+from ressenti.studies.scores import Tested, fold_outputs, score_as, section
+
+POLARITIES: tuple[str, ...] = get_args(Polarity)
+FEWEST_POINTS, MOST_POINTS = 10, 1000
+
+Arms = dict[str, dict[str, Runs]]
+"""By method, then by corpus: the runs that hold that corpus's classifier."""
+
+
+def check_polarity(lab: Lab) -> None:
+    classes = {name for corpus in lab.corpora for name in corpus.task.info.classes}
+    for name in sorted(lab.study.polarity.keys() - classes):
+        raise unknown("class to give a polarity", name, classes)
+
+
+def _polarities(lab: Lab, corpus: Corpus) -> list[int] | None:
+    """Of each of its classes."""
+    known = {name: name for name in POLARITIES} | (corpus.card.polarity if corpus.card else {}) | lab.study.polarity
+    classes = corpus.task.info.classes
+    if lacking := [name for name in classes if name not in known]:
+        lab.remarks.append(
+            f"{corpus.name} is left out of the scores across corpora: under 'polarity', say which of "
+            f"{', '.join(lacking)} are negative, neutral or positive."
+        )
+    return [POLARITIES.index(known[name]) for name in classes] if classes and not lacking else None
+
+
+def _cell(method: str, runs: Runs, classifier: Corpus, corpus: Corpus, signs: Mapping[Corpus, list[int]]) -> Tested:
+    """The classifier chooses among its own classes. Only then are its choice and the label given their polarities."""
+    task, labels = corpus.task, [POLARITIES[signs[corpus][int(label)]] for label in corpus.truth]
+    items = [replace(item, label=label) for item, label in zip(task.items, labels, strict=True)]
+    polar = replace(task, info=task.info.model_copy(update={"classes": POLARITIES}), items=items)
+    votes = np.eye(len(POLARITIES))[signs[classifier]]  # its classes x polarities
+
+    def outputs(fold: int) -> Array:
+        return np.asarray(votes[fold_outputs(runs, classifier, corpus, fold).argmax(axis=2)])
+
+    return score_as(corpus, polar, method, classifier.name, outputs)
+
+
+def _shares(classifier: Corpus, corpus: Corpus, counts: Array, rows: tuple[str, ...], columns: tuple[str, ...]) -> Grid:
+    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return Grid(f"{classifier.name} on {corpus.name}", shares, rows, columns, "true", "predicted")
+
+
+def _confusion(runs: Runs, classifier: Corpus, corpus: Corpus) -> Grid:
+    rows, columns = corpus.task.info.classes, classifier.task.info.classes
+    counts = np.zeros((len(rows), len(columns)))
+    for number, fold in enumerate(corpus.folds):
+        chosen = fold_outputs(runs, classifier, corpus, number)[:, fold.test].argmax(axis=2)  # seeds x items
+        np.add.at(counts, (corpus.truth[fold.test].astype(int), chosen), 1)
+    return _shares(classifier, corpus, counts, rows, columns)
+
+
+def across(lab: Lab, arms: Arms, findings: Findings) -> None:
+    """Add the scores and pictures. `arms` holds the baseline, then the method."""
+    classed = [corpus for corpus in lab.corpora if corpus.task.info.classes]
+    for method, runs in arms.items() if classed else ():
+        grids = [[_confusion(runs[one.name], one, other) for other in classed] for one in classed]
+        title = f"{method}: each corpus's classifier on each corpus's test speakers, % of the true class"
+        findings.files[f"confusion.{method}.png"] = partial(draw_grids, title, grids)
+    signs = {corpus: found for corpus in classed if (found := _polarities(lab, corpus))}
+    if len(signs) < 2:
+        return
+    cells = {
+        (one, other): [_cell(method, runs[one.name], one, other, signs) for method, runs in arms.items()]
+        for one, other in product(signs, signs)
+    }
+    title, names = "Across corpora: negative, neutral or positive", tuple(corpus.name for corpus in signs)
+    pairs = [(method, baseline) for baseline, method in cells.values()]
+    findings.sections.append(section(title, [one for pair in cells.values() for one in pair], pairs))
+    matrices = []
+    for place, method in enumerate(arms):
+        scores = np.array([[100 * cells[one, other][place].estimate().value for other in signs] for one in signs])
+        matrices.append(Grid(method, scores, names, names, "classifier", "test speakers", digits=1))
+        counts = {pair: confusion(cell[place].statistics.sum(axis=(0, 1))) for pair, cell in cells.items()}
+        grids = [[_shares(one, other, counts[one, other], POLARITIES, POLARITIES) for other in signs] for one in signs]
+        findings.files[f"polarity.{method}.png"] = partial(draw_grids, f"{method}: % of the true polarity", grids)
+    findings.files["across.png"] = partial(draw_grids, f"{title} (UAR %)", [matrices])
+
+
+def embeddings(lab: Lab, method: str, run: Run, findings: Findings) -> None:
+    """Add a UMAP of the first fold's test speakers."""
+    if find_spec("umap") is None:
+        lab.remarks.append("For a picture of the embeddings, run in Ressenti's checkout: pip install '.[umap]'")
+        return
+    random, rows, labels, names = np.random.default_rng(0), [], [], []
+    for corpus in lab.corpora:
+        items = np.sort(random.permutation(corpus.folds[0].test)[:MOST_POINTS])
+        rows.append(run.embeddings[corpus.name][items])
+        labels += [corpus.task.items[item].label if corpus.task.info.classes else "(a value)" for item in items]
+        names += [corpus.name] * len(items)
+    if len(names) >= FEWEST_POINTS:
+        title = (
+            f"{method}: UMAP of the emotion embeddings\ntest speakers of the first fold, seed {lab.training.seeds[0]}"
+        )
+        findings.files[f"umap.{method}.png"] = partial(draw_embeddings, title, np.vstack(rows), labels, names)

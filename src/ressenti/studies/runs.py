@@ -1,0 +1,99 @@
+"""A method over all folds and seeds. Each run is cached, so a study resumes, and two studies share a baseline."""
+
+import json
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from ressenti.base.errors import InputError
+from ressenti.base.files import digest, whole_file
+from ressenti.base.progress import note
+from ressenti.encoders.cache import open_shelf
+from ressenti.studies.data import Corpus
+from ressenti.studies.fits import Method, Round, Run, fit_clips, fit_trace
+from ressenti.studies.lab import Lab
+
+FORMAT = 1
+"""Part of every key. Raise it when the same settings would train another head."""
+SHELF = "studies"
+
+Runs = list[list[Run]]
+"""Rounds x seeds. Round r trains on fold r of each corpus; one with fewer folds starts them again."""
+
+
+def _entries(round_: Round, method: Method, seed: int, shelf: Path) -> dict[str, Path]:
+    """By corpus: the file of what this run says of it. Keyed by content, never by a name or a path."""
+    lab = round_.lab
+
+    def read(corpus: Corpus) -> object:
+        return [corpus.key, [lab.sources[name].keys[corpus.name] for name in method.streams]]
+
+    tunes = method.tuned or method.speaker == "fine-tuned"
+    recipe = [
+        [method.join, method.speaker, method.tuned, tunes and lab.study.encoder_learning_rate],
+        [lab.network.model_dump(), method.speaker and (lab.study.speaker_network or lab.network).model_dump()],
+        [lab.training.model_dump(exclude={"seeds"}), seed],
+        [[read(corpus), list(map(int, fold.train)), list(map(int, fold.dev))] for corpus, fold in round_.parts],  # type: ignore[arg-type]
+    ]
+    keys = {corpus.name: digest([recipe, read(corpus)]) for corpus in lab.corpora}
+    return {name: shelf / key[:2] / key[2:40] for name, key in keys.items()}
+
+
+def _save(run: Run, entries: dict[str, Path], trained: Sequence[Corpus]) -> None:
+    for name, path in entries.items():
+        arrays = {str(place): run.outputs[corpus.name, name] for place, corpus in enumerate(trained)}
+        arrays |= {"embeddings": run.embeddings[name]} if run.embeddings else {}
+        with whole_file(path) as partial:
+            save_file(arrays, partial, {"facts": json.dumps(run.facts)})
+
+
+def _load(entries: dict[str, Path], trained: Sequence[Corpus]) -> Run | None:
+    run = Run({}, {})
+    try:
+        for name, path in entries.items():
+            with safe_open(path, "np") as file:
+                run.facts.update(json.loads(file.metadata()["facts"]))
+                for place, corpus in enumerate(trained):
+                    run.outputs[corpus.name, name] = file.get_tensor(str(place))
+                if "embeddings" in file.keys():  # noqa: SIM118 (it is no mapping)
+                    run.embeddings[name] = file.get_tensor("embeddings")
+    except (FileNotFoundError, SafetensorError):
+        return None
+    return run
+
+
+def _fit(round_: Round, method: Method, seed: int, description: str) -> Run:
+    lab, started = round_.lab, time.perf_counter()
+    try:
+        run = fit_trace(round_, method, seed) if lab.continuous else fit_clips(round_, method, seed, description)
+    except torch.OutOfMemoryError:
+        key = "trace_batch" if lab.continuous else "batch"
+        raise InputError(f"{lab.device} ran out of memory on {description}. Lower training.{key}.") from None
+    seconds = time.perf_counter() - started
+    run.facts.update(device=lab.device.partition(":")[0], seconds=round(seconds, 1))
+    note(f"{description}: kept epoch {run.facts['epoch']} of {run.facts['epochs']}, {seconds:.0f} s")
+    return run
+
+
+def run_method(lab: Lab, name: str, method: Method, trained: Sequence[Corpus] | None = None) -> Runs:
+    """One shared embedding, with a classifier for each corpus in `trained`: by default, all the study's."""
+    trained, runs = trained or lab.corpora, Runs()
+    rounds = max(len(corpus.folds) for corpus in trained)
+    for number in range(rounds):
+        round_ = Round(lab, [(corpus, corpus.folds[number % len(corpus.folds)]) for corpus in trained])
+        runs.append([])
+        for seed in lab.training.seeds:
+            shelf = open_shelf(digest([SHELF, FORMAT, version("ressenti")]), SHELF, "float32")
+            entries = _entries(round_, method, seed, shelf)
+            if lab.again or (run := _load(entries, trained)) is None:
+                names = " + ".join(corpus.name for corpus in trained)
+                run = _fit(round_, method, seed, f"{names}, {name}, fold {number + 1} of {rounds}, seed {seed}")
+                _save(run, entries, trained)
+            # Each run embeds in a space of its own, so only the first is ever drawn.
+            runs[-1].append(Run(run.outputs, run.facts) if number or runs[-1] else run)
+    return runs

@@ -1,0 +1,152 @@
+"""From runs to scores with intervals, and to paired tests of a method against its baseline."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from pydantic import JsonValue
+
+from ressenti.results.jackknife import Estimate, estimate
+from ressenti.results.metrics import BOUNDS, SIGN, Array, Metric, score
+from ressenti.results.statistics import ALPHA, holm, row_scores
+from ressenti.results.tasks import Task
+from ressenti.results.units import Tally
+from ressenti.studies.data import Corpus
+from ressenti.studies.runs import Runs
+from ressenti.studies.schema import Comparison, Measure, Score, Section
+
+
+@dataclass(frozen=True, eq=False)
+class Trained(Estimate):
+    """A figure whose uncertainty also counts the luck of training.
+
+    A lucky run lifts all its test speakers at once, which a jackknife over speakers cannot see.
+    """
+
+    luck: Array
+    """Folds x seeds: the change in `value` if that seed alone stood for its fold."""
+
+    def spread(self) -> tuple[float, float] | None:
+        speakers, (folds, seeds) = super().spread(), self.luck.shape
+        if speakers is None or seeds < 2 or not (training := self.luck.var(axis=1, ddof=1).sum() / seeds):
+            return speakers
+        total = speakers[0] ** 2 + training
+        freedom = total**2 / (speakers[0] ** 4 / speakers[1] + training**2 / (folds * (seeds - 1)))
+        return float(total**0.5), float(freedom)
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    task: str
+    method: str
+    measure: Measure
+    items: int
+    statistics: Array  # seeds x speakers x k
+    by_fold: Array  # folds x seeds x k
+    classifier: str | None = None
+    runs: tuple[dict[str, JsonValue], ...] = ()
+    details: dict[str, JsonValue] = field(default_factory=dict)
+
+    @property
+    def metric(self) -> Metric:
+        """A word error rate has the arithmetic of MAE: errors over a count."""
+        return "mae" if self.measure == "wer" else self.measure
+
+    def estimate(self) -> Trained:
+        found, usual = estimate(self.metric, self.statistics), self.by_fold.mean(axis=1, keepdims=True)
+        return Trained(found.value, found.shifts, score(self.metric, usual.sum(axis=0) - usual + self.by_fold))
+
+
+def difference(method: Tested, baseline: Tested) -> Trained:
+    one, other = method.estimate(), baseline.estimate()
+    gap = one - other
+    return Trained(gap.value, gap.shifts, one.luck - other.luck)
+
+
+def _tally(corpus: Corpus, task: Task, outputs: Callable[[int], Array]) -> tuple[int, Array, Array]:
+    """`outputs(fold)` is seeds x all the corpus's labels x outputs, and is read on that fold's test items."""
+    tally, totals = Tally(task, corpus.folds, len(outputs(0))), []
+    for number, fold in enumerate(corpus.folds):
+        found = outputs(number)
+        for item in map(int, fold.test):
+            tally.add(item, found[:, corpus.spans[item]])
+        totals.append(tally.statistics.sum(axis=1))
+    return sum(len(fold.test) for fold in corpus.folds), tally.statistics, np.diff(totals, axis=0, prepend=0)
+
+
+def fold_outputs(runs: Runs, classifier: Corpus, corpus: Corpus, fold: int) -> Array:
+    """(seeds, labels, outputs), from runs that never trained on that fold's test speakers."""
+    return np.array([run.outputs[classifier.name, corpus.name] for run in runs[fold % len(runs)]])
+
+
+def score_runs(seeds: Sequence[int], corpus: Corpus, method: str, runs: Runs) -> Tested:
+    """A corpus under its own classifier."""
+    tallied = _tally(corpus, corpus.task, lambda fold: fold_outputs(runs, corpus, corpus, fold))
+    facts = tuple(
+        {"fold": fold + 1, "seed": seed} | run.facts
+        for fold in range(len(corpus.folds))
+        for seed, run in zip(seeds, runs[fold], strict=True)
+    )
+    return Tested(corpus.name, method, corpus.task.metric, *tallied, runs=facts)
+
+
+def score_as(corpus: Corpus, task: Task, method: str, classifier: str, outputs: Callable[[int], Array]) -> Tested:
+    """A corpus under other labels, those of `task`."""
+    return Tested(corpus.name, method, task.metric, *_tally(corpus, task, outputs), classifier=classifier)
+
+
+def chance(corpus: Corpus) -> Tested:
+    """Always one class, the training median, or for CCC one constant."""
+    task = corpus.task
+
+    def outputs(fold: int) -> Array:
+        constant = np.median(corpus.truth[corpus.folds[fold].train]) if task.metric == "mae" else 0
+        return np.full((1, len(corpus.truth), len(task.info.classes) or 1), constant, np.float64)
+
+    return Tested(corpus.name, "chance", task.metric, *_tally(corpus, task, outputs))
+
+
+def _score(tested: Tested) -> Score:
+    found, (least, most) = tested.estimate(), BOUNDS[tested.metric]
+    interval = found.interval()
+    return Score(
+        task=tested.task,
+        classifier=tested.classifier,
+        method=tested.method,
+        metric=tested.measure,
+        score=found.value,
+        interval=interval and (max(interval[0], least), min(interval[1], most)),
+        seed_scores=tuple(row_scores(tested.metric, tested.statistics)),
+        items=tested.items,
+        speakers=tested.statistics.shape[1],
+        runs=tested.runs,
+        details=tested.details,
+    )
+
+
+def section(title: str, tested: Sequence[Tested], pairs: Sequence[tuple[Tested, Tested]]) -> Section:
+    """`pairs` are methods and their baselines. They are one family under Holm's correction."""
+    gaps = [difference(*pair) for pair in pairs]
+    ps = [gap.p() for gap in gaps]
+    corrected = iter(holm([p for p in ps if p is not None]))
+    comparisons = []
+    for (method, baseline), gap, p in zip(pairs, gaps, ps, strict=True):
+        p_holm = None if p is None else next(corrected)
+        ahead = "better" if SIGN[method.metric] * gap.value > 0 else "worse"
+        comparisons.append(
+            Comparison(
+                task=method.task,
+                classifier=method.classifier,
+                method=method.method,
+                baseline=baseline.method,
+                metric=method.measure,
+                score=method.estimate().value,
+                baseline_score=baseline.estimate().value,
+                difference=gap.value,
+                interval=gap.interval(),
+                p=p,
+                p_holm=p_holm,
+                verdict="untested" if p_holm is None else ahead if p_holm < ALPHA else "no clear difference",
+            )
+        )
+    return Section(title=title, scores=tuple(map(_score, tested)), comparisons=tuple(comparisons))

@@ -1,0 +1,106 @@
+"""Where a stream's features come from: audio or text, per clip or per annotation step, through the feature cache."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ressenti.base.files import digest
+from ressenti.base.progress import progress
+from ressenti.benchmark.inputs import KEPT_BYTES, Inputs, views
+from ressenti.downstream.ridge import Rows
+from ressenti.downstream.sequence import pad
+from ressenti.encoders import cache
+from ressenti.encoders.features import features
+from ressenti.encoders.interface import Encoder
+from ressenti.encoders.views import Frames
+from ressenti.results.protocols import Network
+from ressenti.studies.data import Corpus
+from ressenti.studies.readers import pooled
+from ressenti.studies.steps import on_steps
+from ressenti.studies.text import TextEncoder
+from ressenti.studies.transcripts.words import Transcript
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    keys: Mapping[str, object]
+    """By corpus: all that shapes the features, but for what the corpus's own key covers."""
+    read: Callable[[int], Rows]
+    """(frames, tokens or steps, width) of one of the study's items."""
+    unknown: float = 0
+    """The share of words that have no vector."""
+
+
+def _keys(encoder: Encoder, corpora: Sequence[Corpus], pool: int) -> dict[str, object]:
+    info = encoder.info
+    return {corpus.name: [cache.FORMAT, info.digest, info.settings, info.precision, pool] for corpus in corpora}
+
+
+def frame_source(encoder: Encoder, corpora: Sequence[Corpus], pool: int) -> Source:
+    """The last layer, with every `pool` frames averaged."""
+    clips = [clip for corpus in corpora for clip in corpus.job.clips]
+    found = features(encoder, clips, Frames(), [sound for corpus in corpora for sound in corpus.job.sounds])
+    kept, room = dict[int, Rows](), KEPT_BYTES
+
+    def read(item: int) -> Rows:
+        nonlocal room
+        if (rows := kept.get(item)) is None:
+            rows = found.layer(item, 0)
+            if pool > 1:
+                rows = pooled(pad([torch.from_numpy(rows)]), pool).frames[0].numpy()
+                if (room := room - rows.nbytes) >= 0:  # every fold reads it again
+                    kept[item] = rows
+        return rows
+
+    return Source(_keys(encoder, corpora, pool), read)
+
+
+def step_source(encoder: Encoder, corpus: Corpus, network: Network) -> Source:
+    """The last layer, averaged per annotation step."""
+    found = features(encoder, corpus.job.clips, views(corpus.task, network), corpus.job.sounds)
+    return Source(_keys(encoder, [corpus], 0), Inputs(corpus.task, network, found).sequence)
+
+
+def _cached(path: Path, encode: Callable[[], Rows]) -> Rows:
+    if (rows := cache.read_entry(path, 0)) is None and len(rows := encode()):
+        cache.write_entry(path, rows[None])
+    return rows
+
+
+def text_source(encoder: TextEncoder, corpora: Sequence[Corpus], transcripts: Sequence[Transcript]) -> Source:
+    """A clip's tokens; or, on a continuous task, its words step by step. `transcripts` has one per item."""
+    task, info = corpora[0].task, encoder.info
+    timed = task.info.kind == "continuous"
+    shelf = cache.open_shelf(digest([cache.FORMAT, "text", info.digest]), info.name, "float32")
+
+    def vectors(item: int) -> Rows:
+        words = [word.text for word in transcripts[item].words]
+        key = digest(words if timed else transcripts[item].text)
+        encode = partial(encoder.words, words) if timed else partial(encoder.tokens, transcripts[item].text)
+        return _cached(shelf / key[:2] / key[2:40], encode)
+
+    def read(item: int) -> Rows:
+        if not timed:
+            return vectors(item)
+        return on_steps(transcripts[item].words, vectors(item), task.items[item].traces[task.target].times)
+
+    total = known = 0
+    with progress(f"encoding with {info.name}", len(transcripts), "texts") as bar:
+        for item, transcript in enumerate(transcripts):
+            rows = vectors(item)
+            if transcript.text.strip():
+                total, known = total + len(rows), known + int(rows.any(axis=1).sum())
+            bar.update()
+    said = [[(word.text, word.start, word.end) for word in one.words] if timed else one.text for one in transcripts]
+    keys = {corpus.name: [info.digest, digest([said[item] for item in corpus.items])] for corpus in corpora}
+    return Source(keys, read, 1 - known / total if total else 0)
+
+
+def side_by_side(sources: Sequence[Source]) -> Source:
+    """Sources that share one clock, as one."""
+    keys = {name: [source.keys[name] for source in sources] for name in sources[0].keys}
+    return Source(keys, lambda item: np.hstack([source.read(item) for source in sources]))

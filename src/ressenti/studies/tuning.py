@@ -1,0 +1,66 @@
+"""An encoder that learns with its head. Its convolutions stay frozen, so they run once per clip and are cached."""
+
+import copy
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from ressenti.base.errors import InputError
+from ressenti.base.files import digest
+from ressenti.corpora.audio import Wave
+from ressenti.downstream.sequence import Batch
+from ressenti.downstream.stream import Stream
+from ressenti.encoders.device import exact_inference
+from ressenti.encoders.interface import EncoderInfo
+from ressenti.encoders.neural import normalised
+from ressenti.encoders.trainable import trainable_model
+from ressenti.encoders.windows import LONGEST
+from ressenti.studies.readers import pooled
+
+KINDS = ("wav2vec2", "hubert", "wavlm")
+"""Those whose blocks give a clip the same frames whatever the padding."""
+
+
+class Tunable:
+    """As an encoder, it gives the convolutions' output: what the blocks start from."""
+
+    def __init__(self, model: str, frozen: EncoderInfo) -> None:
+        self.model, self._eps = trainable_model(model)
+        if (kind := self.model.config.model_type) not in KINDS:
+            raise InputError(f"{model} is a {kind} model, and only {', '.join(KINDS)} models can be fine-tuned.")
+        self.model.feature_extractor.to(frozen.device)
+        settings, width = digest([frozen.settings, "convolutions"]), self.model.config.conv_dim[-1]
+        self.info = replace(frozen, name=f"{frozen.name} (convolutions)", layers=1, width=width, settings=settings)
+
+    def encode(self, waves: Sequence[Wave]) -> Sequence[Tensor]:
+        scaled = (torch.tensor(normalised(self.info.padded(wave), self._eps)).to(self.info.device) for wave in waves)
+        with exact_inference():
+            return [self.model.feature_extractor(wave[None]).transpose(1, 2) for wave in scaled]
+
+
+class Blocks(nn.Module):
+    """A fresh copy of the rest of the encoder. Until it learns, it gives what the `frozen` stream holds."""
+
+    def __init__(self, tunable: Tunable, frozen: Stream, pool: int) -> None:
+        super().__init__()
+        self.projection: Any = copy.deepcopy(tunable.model.feature_projection)
+        self.encoder: Any = copy.deepcopy(tunable.model.encoder)
+        self.requires_grad_()
+        self.mean, self.scale, self.pool, self.piece = frozen.mean, frozen.scale, pool, LONGEST // tunable.info.hop
+
+    def forward(self, batch: Batch) -> Batch:
+        projected, pieces = self.projection(batch.frames), []
+        hidden = projected[0] if isinstance(projected, tuple) else projected
+        # A GPU's fused attention adds up its gradients in no fixed order.
+        with sdpa_kernel(SDPBackend.MATH) if hidden.is_cuda else nullcontext():
+            for frames, real in zip(hidden.split(self.piece, dim=1), batch.mask.split(self.piece, dim=1), strict=True):
+                heard = real.clone()
+                heard[:, 0] = True  # a clip that has ended must still attend to something, or it would give NaN
+                pieces.append(self.encoder(frames.clone(), attention_mask=heard)[0])
+        output = pooled(Batch(torch.cat(pieces, dim=1), batch.lengths), self.pool)
+        return Batch((output.frames - self.mean) * self.scale, output.lengths)
