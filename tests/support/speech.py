@@ -8,6 +8,8 @@ from ressenti.checkpoints.transformers_folder import download
 from ressenti.corpora.audio import RATE, read_audio
 from ressenti.corpora.items import Clip
 
+SENTENCES = ("16a01Wb", "16a02Tc", "16a04Wb")
+
 
 def tiny_whisper():
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ressenti.corpora.audio import RATE, Wave
-from ressenti.studies.transcripts.voice import FRAME, Voice
+from ressenti.studies.transcripts.voice import FRAME, Loudness, Voice
 
 ONSET, OFFSET = 0.5, 0.35
 """Speech starts above the first probability, and goes on above the second."""
@@ -33,10 +33,10 @@ class Segment:
 class Splitter:
     """Keeps only the audio that it may still need, so a recording can be of any length."""
 
-    def __init__(self, longest: float, margin: float = 0.2) -> None:
+    def __init__(self, longest: float, margin: float = 0.2, detector: Voice | Loudness | None = None) -> None:
         """Speech of more than `longest` seconds is cut at its weakest point. Up to `margin` s are kept on each side."""
         self._longest, self._margin = int(longest * RATE) // FRAME, round(margin * RATE)
-        self._voice = Voice()
+        self._voice = detector or Voice()
         self._blocks, self._dropped = deque[Wave](), 0
         self._samples, self._frames, self._floor = 0, 0, 0
         self._open: list[float] = []

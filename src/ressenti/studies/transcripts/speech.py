@@ -55,6 +55,12 @@ def read_recording(whisper: Whisper, wave: Wave, language: str | None, text: str
     return Transcript(text, joined(spans, _in_batches(whisper, waves, language, texts)).words)
 
 
+def write_recording(whisper: Whisper, wave: Wave, language: str | None) -> str:
+    """What one recording says, without times and without the cache."""
+    texts = (whisper.write([wave[first:stop]], language)[0] for first, stop in speech_spans(wave))
+    return " ".join(filter(None, texts))
+
+
 def _read(whisper: Whisper, wanted: dict[Path, _Wanted], language: str | None) -> Iterator[tuple[Path, Transcript]]:
     # Clips of one length end their sentences at about the same step, so a batch wastes few.
     ordered = sorted(wanted, key=lambda path: (wanted[path].sound.samples, path))

@@ -57,3 +57,15 @@ class Voice:
             hidden = functional.conv1d(hidden, weights[f"{name}.weight"], weights[f"{name}.bias"], stride, 1).relu()
         hidden, self._state = memory(hidden[:, :, 0], self._state)  # frames x 128
         return torch.sigmoid(hidden.relu() @ weights["final_conv.weight"].flatten() + weights["final_conv.bias"])
+
+
+class Loudness:
+    """In place of `Voice`, for sounds that are not speech: a frame counts if its RMS level reaches `level`."""
+
+    def __init__(self, level: float) -> None:
+        self._level, self._waiting = level, np.zeros(0, np.float32)
+
+    def hear(self, wave: Wave) -> NDArray[np.float32]:
+        samples = np.concatenate([self._waiting, wave], dtype=np.float32)
+        whole, self._waiting = np.split(samples, [len(samples) // FRAME * FRAME])
+        return np.asarray(whole.reshape(-1, FRAME).std(axis=1) >= self._level, np.float32)

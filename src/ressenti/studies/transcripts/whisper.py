@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +28,8 @@ LOOP = 4
 NO_SPEECH, DOUBT = 0.6, -1.0
 """Whisper's own rule: nothing was said if silence is this likely, and the tokens' mean log-probability this low."""
 ANY_LANGUAGE = (None, "", "auto", "mul", "und", "zxx")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_REMEDY = "Give a transformers folder, or a hub name such as openai/whisper-small."
 
 
 class Whisper:
@@ -34,15 +37,16 @@ class Whisper:
 
     def __init__(self, model: str | Path, device: str | None = None) -> None:
         local = Path(model).expanduser()
-        self.name, self.device = str(model), choose_device(device)
+        self.name, self.device = local.resolve().name if local.exists() else str(model), choose_device(device)
+        if not local.exists() and not _HUB_NAME.fullmatch(self.name):
+            raise InputError(f"there is no Whisper model at {model}. {_REMEDY}")
         self.folder = local if local.exists() else download(self.name)
         try:
             self._settings = json.loads((self.folder / "generation_config.json").read_bytes())
             self._plain = self._settings["no_timestamps_token_id"]
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
-                f"{model} is not a Whisper model: it has no generation_config.json with Whisper's settings. "
-                "Give a transformers folder, or a hub name such as openai/whisper-small."
+                f"{model} is not a Whisper model: it has no generation_config.json with Whisper's settings. {_REMEDY}"
             ) from None
         known = self._settings.get("lang_to_id") if self._settings.get("is_multilingual", True) else None
         self._language_tokens: dict[str, int] = {name.strip("<|>"): token for name, token in (known or {}).items()}

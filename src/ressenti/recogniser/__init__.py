@@ -1,0 +1,1 @@
+"""A recogniser to use: fitting one, predicting with it, and its live demo."""

@@ -1,0 +1,1 @@
+"""The live demo: a page, and the small server behind it."""

@@ -1,0 +1,116 @@
+"""What `recogniser.json` says."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from ressenti.base.declarations import Declaration
+from ressenti.results.metrics import Metric
+from ressenti.results.schema import Kind
+
+FORMAT = 1
+COVERAGE = 0.9
+"""The share of true values that a value's interval is meant to hold."""
+
+Reading = Literal["speech", "text", "both"]
+"""What a judgement is made from."""
+READS: dict[Reading, tuple[str, ...]] = {"speech": ("speech",), "text": ("text",), "both": ("speech", "text")}
+
+
+class Part(Declaration):
+    """A frozen model that the recogniser needs and does not hold."""
+
+    name: str
+    digest: str
+    settings: str = ""
+    source: str | None = None
+    """A hub name or a baseline."""
+    path: str | None = None
+    """For a local model: the way to it from the recogniser's folder."""
+
+
+class Origin(Declaration):
+    """What it was fitted on."""
+
+    task: str
+    target: str
+    items: PositiveInt
+    speakers: PositiveInt
+    synthetic: bool
+    credit: str = ""
+    licence: str = ""
+
+
+class Mix(Declaration):
+    """How the probes' outputs become probabilities, or a value and its interval."""
+
+    weights: tuple[NonNegativeFloat, ...] = Field(min_length=1, max_length=2)
+    """One per probe read, speech first."""
+    margin: NonNegativeFloat = 0
+    """Half the width of a value's interval."""
+
+
+class Check(Declaration):
+    """How the same fit did on speakers who had no part in it, nor in its calibration."""
+
+    metric: Metric
+    score: float
+    interval: tuple[float, float] | None
+    items: PositiveInt
+    speakers: PositiveInt
+    confidence: float | None = None
+    """The mean probability of the predicted class, which should be close to the UAR."""
+    calibration_error: float | None = None
+    coverage: float | None = None
+
+
+class Framing(Declaration):
+    """What the training clips were like, so that a long recording is cut into their likeness."""
+
+    longest: PositiveFloat = Field(le=43_200)
+    """Seconds. A longer file is split."""
+    before: NonNegativeFloat = Field(le=10)
+    after: NonNegativeFloat = Field(le=10)
+    """Seconds of quiet around the speech."""
+    loudness: PositiveFloat | None = None
+    """Where the clips are not speech, such as laughs or tones: the RMS level above which a sound counts."""
+
+
+class Timing(Declaration):
+    """Of a trace, in seconds."""
+
+    step: float = Field(ge=1e-4)
+    window: NonNegativeFloat
+    delay: NonNegativeFloat
+    turns: bool
+    """Whether a last feature says when the rated person speaks."""
+
+
+class Description(Declaration):
+    format: Literal[1]
+    kind: Kind
+    classes: tuple[str, ...]
+    span: tuple[float, float] | None
+    """The lowest and highest training rating."""
+    origin: Origin
+    encoder: Part
+    text_encoder: Part | None
+    whisper: Part | None
+    """The model whose transcripts the text probe was fitted on, if it was not the task's own text."""
+    framing: Framing
+    timing: Timing | None
+    mixes: dict[Reading, Mix]
+    checks: dict[Reading, Check]
+    weights: str
+    """The SHA-256 of recogniser.safetensors."""
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        needed = {"speech": 1, "text": 1, "both": 2} if self.text_encoder else {"speech": 1}
+        if self.kind == "continuous":
+            whole = self.timing is not None and self.text_encoder is None
+        else:
+            whole = {reading: len(mix.weights) for reading, mix in self.mixes.items()} == needed
+        if not whole or (self.kind == "categorical") != bool(self.classes):
+            raise ValueError(f"these are not the parts of a {self.kind} recogniser: fit it again")
+        return self

@@ -1,0 +1,114 @@
+"""A frozen model and a task in, a recogniser's folder out."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ressenti.base.errors import InputError
+from ressenti.base.progress import note, progress
+from ressenti.benchmark.inputs import Inputs, views
+from ressenti.benchmark.jobs import Job, checked_jobs
+from ressenti.checkpoints.record import count_heard
+from ressenti.corpora.cards import Card, load_card
+from ressenti.downstream.ridge import Rows
+from ressenti.encoders.features import features
+from ressenti.encoders.interface import Encoder
+from ressenti.encoders.loading import load_encoder
+from ressenti.recogniser.description import Description, Origin
+from ressenti.recogniser.framing import learn_framing
+from ressenti.recogniser.parts import encoder_part, located, text_part, whisper_part
+from ressenti.recogniser.probes import clip_probes, final_fold, trace_probes
+from ressenti.recogniser.recogniser import text_vector
+from ressenti.recogniser.storage import require_room, write_recogniser
+from ressenti.results.protocols import Ridge, load_protocol
+from ressenti.results.tasks import Task, is_table, load_task
+from ressenti.results.units import truths
+from ressenti.studies.text import TextEncoder, load_text_encoder
+from ressenti.studies.transcripts.speech import transcribe
+from ressenti.studies.transcripts.whisper import Whisper
+
+
+def _require_text(task: Task, text: object, whisper: object) -> None:
+    if whisper and not text:
+        raise InputError("--whisper serves only a recogniser that reads text. Add --text-model, or remove it.")
+    if text and task.info.kind == "continuous":
+        raise InputError(f"{task.info.name} is continuous: its recogniser cannot read text. Drop --text-model.")
+    if text and not whisper and (lacking := [item.id for item in task.items if not item.text]):
+        raise InputError(
+            f"{len(lacking):,} of {task.info.name}'s {len(task.items):,} clips have no text, such as {lacking[0]}. "
+            "Give each its text, or have them all transcribed with: --whisper openai/whisper-small"
+        )
+
+
+def _text_rows(reader: TextEncoder, job: Job, whisper: Whisper | None, card: Card | None) -> Rows:
+    texts = [item.text or "" for item in job.task.items]
+    if whisper:
+        language = card.language if card and card.language in whisper.languages else None
+        texts = [one.text for one in transcribe(whisper, job.clips, language, sounds=job.sounds)]
+    vectors = {}
+    with progress(f"reading with {reader.info.name}", len(set(texts)), "texts") as bar:
+        for text in dict.fromkeys(texts):
+            vectors[text] = text_vector(reader, text)
+            bar.update()
+    return np.array([vectors[text] for text in texts])
+
+
+def fit(
+    model: str | Path | Encoder,
+    task: str | Path,
+    out: str | Path,
+    *,
+    text_model: str | Path | None = None,
+    whisper: str | Path | None = None,
+    device: str | None = None,
+) -> Description:
+    """Fit `linear`'s probe to a task, calibrate it on held-out speakers, and save it in the folder `out`.
+
+    With a `text_model` it reads text too: the task's own, or else what `whisper` hears.
+    """
+    folder, loaded, protocol = Path(out).expanduser(), load_task(task), load_protocol("linear")
+    if not isinstance(settings := protocol.method, Ridge):
+        raise InputError("RESSENTI_PATH hides the protocol `linear` with one that is not a ridge regression.")
+    require_room(folder)
+    _require_text(loaded, text_model, whisper)
+    encoder = load_encoder(model, device=device)
+    reader = load_text_encoder(text_model, device) if text_model else None
+    listener = Whisper(whisper, device) if whisper else None
+    (job,) = checked_jobs([loaded], protocol)
+    card = None if is_table(task) else load_card(loaded.info.corpus)
+
+    note(f"fitting {encoder.info.name} to {loaded.info.name}")
+    if isinstance(model, str | Path) and (heard := count_heard(model, (sound.digest for sound in job.sounds))):
+        note(f"warning: {encoder.info.name} was pretrained on {heard:,} of these clips, which may flatter its score.")
+    inputs = Inputs(loaded, settings, features(encoder, job.clips, views(loaded, settings), job.sounds))
+    if loaded.info.kind == "continuous":
+        probes = trace_probes(inputs, settings)
+    else:
+        probes = clip_probes(inputs, settings, _text_rows(reader, job, listener, card) if reader else None)
+
+    train, labels = final_fold(loaded).train, truths(loaded)
+    ratings = np.concatenate([labels[item] for item in train])
+    description = Description(
+        format=1,
+        kind=loaded.info.kind,
+        classes=loaded.info.classes,
+        span=None if loaded.info.classes else (ratings.min(), ratings.max()),
+        origin=Origin(
+            task=loaded.info.name,
+            target="label" if loaded.info.classes else loaded.target,
+            items=len(train),
+            speakers=len({loaded.items[item].speaker for item in train}),
+            synthetic=loaded.info.synthetic,
+            credit=card.credit if card else "",
+            licence=card.licence if card else "",
+        ),
+        encoder=located(encoder_part(encoder), model, folder),
+        text_encoder=located(text_part(reader), text_model, folder) if reader else None,
+        whisper=located(whisper_part(listener), whisper, folder) if listener else None,
+        framing=learn_framing([loaded.items[item].clip for item in train], [job.sounds[item] for item in train]),
+        timing=probes.timing,
+        mixes=probes.mixes,
+        checks=probes.checks,
+        weights="",
+    )
+    return write_recogniser(folder, description, probes.arrays)

@@ -1,0 +1,130 @@
+"""A recogniser, opened: waves and texts in, judgements out."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ressenti.base.errors import InputError
+from ressenti.corpora.audio import RATE, Wave
+from ressenti.downstream.linear_clips import ClipProbe
+from ressenti.downstream.linear_traces import TraceProbe
+from ressenti.downstream.ridge import Rows
+from ressenti.encoders.interface import Encoder, EncoderInfo
+from ressenti.encoders.loading import load_encoder
+from ressenti.encoders.views import Moments, Steps
+from ressenti.recogniser.calibration import mixed
+from ressenti.recogniser.description import READS, Description, Reading
+from ressenti.recogniser.hearing import Projected, viewed
+from ressenti.recogniser.parts import encoder_part, find_part, text_part, whisper_part
+from ressenti.recogniser.storage import WEIGHTS, read_recogniser
+from ressenti.results.metrics import Array
+from ressenti.studies.text import TextEncoder, load_text_encoder
+from ressenti.studies.transcripts.segments import split
+from ressenti.studies.transcripts.whisper import Whisper
+
+Judgement = dict[str, object]
+"""`label` and `probabilities`; or `value` and `interval`; or `value` and `trace`."""
+
+
+def text_vector(reader: TextEncoder, text: str) -> Rows:
+    return np.asarray(reader.tokens(text).mean(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Recogniser:
+    folder: Path
+    description: Description
+    arrays: dict[str, Array]
+    encoder: Encoder
+    reader: TextEncoder | None
+
+    def outputs(self, probe: str, rows: Rows) -> Array:
+        return ClipProbe(self.arrays[f"{probe}.weights"], self.arrays[f"{probe}.biases"]).predict(rows)
+
+    def hear(self, wave: Wave) -> Array:
+        """The speech probe's outputs for one utterance, which `decide` takes."""
+        return self.outputs("speech", viewed(self.encoder, wave, Moments()))
+
+    def decide(self, heard: Array | None = None, text: str | None = None) -> Judgement:
+        """From speech, from text, or from both. A recogniser that reads no text ignores one that comes with speech."""
+        outputs = {} if heard is None else {"speech": heard}
+        if self.reader and text and text.strip():
+            outputs["text"] = self.outputs("text", text_vector(self.reader, text)[None])
+        if not outputs:
+            advice = f"{self.folder} reads no text. Fit a recogniser with --text-model for that."
+            raise InputError("the text is empty." if self.reader else advice)
+        reading: Reading = next(name for name, read in READS.items() if read == tuple(outputs))
+        mix = self.description.mixes[reading]
+        found = mixed(mix, np.array(list(outputs.values())))
+        if self.description.classes:
+            return self.classed(found)
+        return {"value": float(found[0]), "interval": [float(found[0] - mix.margin), float(found[0] + mix.margin)]}
+
+    def classed(self, probabilities: Array) -> Judgement:
+        classes = self.description.classes
+        named = dict(zip(classes, probabilities.tolist(), strict=True))
+        return {"label": classes[int(probabilities.argmax())], "probabilities": named}
+
+    def trace(self, wave: Wave, delayed: bool = True) -> Judgement:
+        """A rating at the training labels' rate. It lags the speech as the raters did, unless `delayed` is false."""
+        timing, arrays, encoder = self.description.timing, self.arrays, self.encoder
+        assert timing is not None
+        times = np.round(np.arange(0, len(wave) / RATE - 1e-9, timing.step), 6)
+        weights = arrays["speech.weights"]
+        if not encoder.info.step_deviation:
+            own, rest = np.split(weights, [encoder.info.width], axis=1)
+            encoder = Projected(encoder, torch.tensor(own[..., None]))
+            weights = np.hstack([np.ones((len(own), 1)), rest])
+        steps = viewed(encoder, wave, Steps(times))
+        if timing.turns:
+            # Nobody says who is rated here, so any voice is taken for theirs.
+            speaking = np.zeros((len(steps), len(times), 1), np.float32)
+            for segment in split(wave, self.description.framing.longest):
+                speaking[:, slice(*np.searchsorted(times, segment.seconds))] = 1
+            steps = np.concatenate([steps, speaking], axis=2)
+        scaling = arrays["speech.gains"], arrays["speech.offsets"]
+        probe = TraceProbe(weights, arrays["speech.biases"], timing.window, timing.delay * delayed, *scaling)
+        values = probe.predict(steps, times)
+        return {"value": float(values.mean()), "trace": {"time": times.tolist(), "value": values.tolist()}}
+
+    def whisper(self, given: str | Path | None, default: str, device: str | None) -> Whisper:
+        """The one asked for; or else the one that it was fitted with; or else `default`."""
+        if given or (part := self.description.whisper) is None:
+            return Whisper(given or default, device)
+        return find_part(part, self.folder, None, "--whisper", partial(Whisper, device=device), whisper_part)
+
+
+def _shapes(description: Description, info: EncoderInfo, reader: TextEncoder | None) -> dict[str, tuple[int, ...]]:
+    if timing := description.timing:
+        scaling = {"speech.gains": (info.layers + 1,), "speech.offsets": (info.layers + 1,)}
+        width = info.width * (1 + info.step_deviation) + timing.turns
+        return {"speech.weights": (info.layers, width), "speech.biases": (info.layers,)} | scaling
+    outputs = len(description.classes) or 1
+    text = {"text.weights": (1, reader.info.width, outputs), "text.biases": (1, outputs)} if reader else {}
+    return {"speech.weights": (info.layers, 2 * info.width, outputs), "speech.biases": (info.layers, outputs)} | text
+
+
+def load_recogniser(
+    folder: str | Path,
+    *,
+    model: str | Path | Encoder | None = None,
+    text_model: str | Path | None = None,
+    device: str | None = None,
+) -> Recogniser:
+    """`model` and `text_model` say where its encoders are, if they have moved. Any other weights are refused."""
+    folder = Path(folder).expanduser()
+    description, arrays = read_recogniser(folder)
+    if text_model and not description.text_encoder:
+        raise InputError(f"{folder} reads no text. Drop --text-model, or give it to `ressenti fit`.")
+    load, reader = partial(load_encoder, device=device), None
+    encoder = find_part(description.encoder, folder, model, "--model", load, encoder_part)
+    if part := description.text_encoder:
+        reader = find_part(
+            part, folder, text_model, "--text-model", partial(load_text_encoder, device=device), text_part
+        )
+    if {name: array.shape for name, array in arrays.items()} != _shapes(description, encoder.info, reader):
+        raise InputError(f"{folder / WEIGHTS} does not fit its description. Fit the recogniser again.")
+    return Recogniser(folder, description, arrays, encoder, reader)

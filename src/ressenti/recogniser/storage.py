@@ -1,0 +1,61 @@
+"""A recogniser's folder: one JSON file and one safetensors file, so that opening one runs nothing."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from ressenti.base.declarations import validate
+from ressenti.base.errors import InputError
+from ressenti.base.files import whole_file, write_text
+from ressenti.recogniser.description import FORMAT, Description
+from ressenti.results.metrics import Array
+
+DESCRIPTION, WEIGHTS = "recogniser.json", "recogniser.safetensors"
+
+
+def require_room(folder: Path) -> None:
+    """Refuse now, and not after the fit, a folder that is someone else's or cannot be written."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"a recogniser cannot go in {folder}: {nearest} is not a writable folder. Change --out.")
+    if folder.exists() and any(folder.glob("[!.]*")) and not (folder / WEIGHTS).is_file():
+        raise InputError(f"{folder} holds other files and no recogniser. Give a new or empty folder as --out.")
+
+
+def write_recogniser(folder: Path, description: Description, arrays: Mapping[str, Array]) -> Description:
+    content = save({name: np.ascontiguousarray(array, np.float64) for name, array in arrays.items()})
+    description = description.model_copy(update={"weights": hashlib.sha256(content).hexdigest()})
+    with whole_file(folder / WEIGHTS) as partial:
+        partial.write_bytes(content)
+    write_text(folder / DESCRIPTION, description.model_dump_json(indent=2) + "\n")
+    return description
+
+
+def read_recogniser(folder: Path) -> tuple[Description, dict[str, Array]]:
+    path = folder / DESCRIPTION
+    if not path.is_file():
+        raise InputError(
+            f"{folder} is not a recogniser: it holds no {DESCRIPTION}. "
+            "Make one with: ressenti fit MODEL --task TASK --out DIR"
+        )
+    try:
+        stored = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is not a JSON object ({error}). Fit the recogniser again.") from None
+    if isinstance(version := stored.get("format"), int) and version > FORMAT:
+        raise InputError(f"{path} has format {version}, and this Ressenti reads format {FORMAT}. Upgrade Ressenti.")
+    description = validate(Description, stored, path)
+    damaged = InputError(f"{folder / WEIGHTS} is missing, damaged or from another fit. Copy or fit it again.")
+    content = (folder / WEIGHTS).read_bytes() if (folder / WEIGHTS).is_file() else b""
+    if hashlib.sha256(content).hexdigest() != description.weights:
+        raise damaged
+    try:
+        return description, load(content)
+    except SafetensorError:
+        raise damaged from None

@@ -1,0 +1,82 @@
+import json
+import socket
+from http.client import HTTPConnection
+
+import numpy as np
+import pytest
+import soxr
+
+from ressenti.corpora.audio import RATE, read_audio
+from ressenti.corpora.items import Clip
+from ressenti.recogniser.prediction import predict
+
+BYTES = {"Content-Type": "application/octet-stream"}
+
+
+def ask(server, path, body=None, headers=BYTES):
+    connection = HTTPConnection(*server.server_address)
+    content = body.astype("<f4").tobytes() if isinstance(body, np.ndarray) else body
+    connection.request("GET" if body is None else "POST", path, content, headers)
+    with connection.getresponse() as response:
+        return response.status, response.read().decode()
+
+
+def events(server, path, body):
+    return [json.loads(line) for line in ask(server, path, body)[1].splitlines()]
+
+
+@pytest.mark.parametrize(("rate", "tolerance"), [(RATE, 1e-9), (44_100, 0.03)])
+def test_a_stream_is_answered_as_it_comes_and_as_predict_answers(rate, tolerance, moods, talk, serve):
+    server, wave, answers = serve(moods), soxr.resample(read_audio(Clip(talk[0])), RATE, rate), []
+    for offset in range(0, len(wave), rate // 4):
+        found = events(server, f"/listen?stream=a&rate={rate}&offset={offset}", wave[offset : offset + rate // 4])
+        answers += [(offset / rate, one) for one in found if one["event"] == "emotion"]
+    for (when, answer), expected in zip(answers, predict(moods, talk[0])[0]["segments"], strict=True):
+        assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=tolerance)
+        assert expected["end"] < when < expected["end"] + 0.55
+
+
+def test_it_answers_only_its_own_page(tones, serve):
+    server, wave = serve(tones("label")), np.ones(100)
+    port = server.server_address[1]
+    assert ask(server, "/clip", wave, BYTES | {"Origin": f"http://127.0.0.1:{port}"})[0] == 200
+    assert ask(server, "/about", headers={"Host": f"localhost:{port}"})[0] == 200
+    for headers in (
+        BYTES | {"Origin": "https://other.example"},
+        BYTES | {"Origin": f"http://127.0.0.1:{port + 1}"},
+        BYTES | {"Origin": "null"},
+        BYTES | {"Host": f"other.example:{port}", "Origin": f"http://other.example:{port}"},
+        {"Content-Type": "text/plain"},
+    ):
+        assert ask(server, "/clip", wave, headers)[0] == 403
+    assert ask(server, "/about", headers={"Host": "other.example"})[0] == 403
+    assert [ask(server, path)[0] for path in ("/", "/../server.py", "/recogniser.json")] == [200, 404, 404]
+
+
+def test_bad_requests_get_a_reason_and_the_server_goes_on(tones, serve, capsys):
+    server, wave = serve(tones("label")), np.ones(100)
+    for path, body, reason in [
+        ("/clip", b"abc", "malformed"),
+        ("/clip", wave * np.nan, "not finite"),
+        ("/clip", np.ones(21 * RATE), "may last 20 s"),
+        ("/listen?stream=a", wave, "malformed"),
+        ("/listen?stream=a&rate=0&offset=0", wave, "not a sampling rate"),
+        ("/listen?stream=a&rate=16000&offset=100", wave, "lost track"),
+        ("/text", b"hello", "reads no text"),
+        ("/text", b"a" * 10_001, "10,000 characters"),
+    ]:
+        assert reason in events(server, path, body)[0]["error"]
+    assert "may hold" in ask(server, "/clip", b"", BYTES | {"Content-Length": str(1 << 30)})[1]
+    assert events(server, "/clip", read_audio(Clip(tones("label").parent / "tones-hugo-1.wav")))[1]["label"] == "glad"
+    assert "Traceback" not in capsys.readouterr().err
+
+
+def test_the_command_listens_on_loopback_and_names_a_busy_port(tones, cli, monkeypatch):
+    bound = []
+    monkeypatch.setattr("socketserver.BaseServer.serve_forever", lambda server: bound.append(server.server_address[0]))
+    assert "Serving http://127.0.0.1:" in cli("demo", tones("label"), "--port", 0, "--whisper", "none").out
+    assert bound == ["127.0.0.1"]
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ran = cli("demo", tones("label"), "--port", taken.getsockname()[1])
+    assert ran.status == 2
+    assert "another --port" in ran.err
