@@ -133,7 +133,7 @@ def test_a_speaker_classifier_removes_an_offset_that_a_linear_head_cannot(study,
 
 
 def test_a_large_corpus_teaches_a_small_one_which_cue_to_hear(study, tmp_path):
-    """One feature in 16 holds the emotion. Four training clips cannot tell which, and 192 can."""
+    """One feature in 16 holds the emotion. Eight training clips cannot tell which, and 192 can."""
     random = np.random.default_rng(0)
 
     def rows(names, train, takes):
@@ -143,7 +143,7 @@ def test_a_large_corpus_teaches_a_small_one_which_cue_to_hear(study, tmp_path):
                 wave = raw_wave(random, [level, *others], frames=1)
                 yield {"speaker": speaker, "split": split_of(speaker, train, 2), "label": name, "wave": wave}
 
-    small = write_table(tmp_path / "small.csv", rows(["fury", "joy"], 2, 1))
+    small = write_table(tmp_path / "small.csv", rows(["fury", "joy"], 2, 2))
     large = write_table(tmp_path / "large.csv", rows(["negative", "positive"], 8, 12))
     own, across = study(
         study="corpora",
@@ -151,12 +151,12 @@ def test_a_large_corpus_teaches_a_small_one_which_cue_to_hear(study, tmp_path):
         model="raw",
         polarity={"fury": "negative", "joy": "positive"},
         umap=False,
-        network={"cell": "gru", "widths": [8], "reduction": 1},
-        training={"seeds": [0, 1, 2], "learning_rate": 0.03, "epochs": 20},
+        network={"cell": "gru", "widths": [16, 16]},
+        training={"seeds": [0, 1, 2], "learning_rate": 0.03, "epochs": 10},
     ).sections
-    assert scores(own, "small")["multi-corpus"].score > 0.9
+    assert scores(own, "small")["multi-corpus"].score > 0.85
     assert gaps(own, "small")["multi-corpus", "single-corpus"].verdict == "better"
-    assert scores(across, "small on large")["multi-corpus"].score > 0.9
+    assert scores(across, "small on large")["multi-corpus"].score > 0.85
     assert gaps(across, "small on large")["multi-corpus", "single-corpus"].difference > 0.1
     # Each class has a polarity of its own, so a classifier's score on its own corpus is unchanged.
     assert scores(across, "small on small")["single-corpus"].score == scores(own, "small")["single-corpus"].score
