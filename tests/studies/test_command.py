@@ -1,6 +1,9 @@
 """`ressenti study` as a user meets it: its files, its refusals, its report."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -80,11 +83,13 @@ def test_set_changes_one_setting_and_leaves_its_neighbours():
         ("study: transcripts\ntask: calls.csv\nwhisper: x/y\nmodel: mel", "only the word error rate"),
         ("study: corpora\ntask: one.csv\nmodel: mel", "two or more"),
         ("study: corpora\ntasks: [one.csv, copy.csv]\nmodel: mel", "one and copy share audio"),
+        ("study: corpora\ntasks: [one.csv, alike.csv]\nmodel: mel", "both have speakers named one-s0"),
         ("study: corpora\ntasks: [one.csv, two.csv]\nmodel: mel\npolarity: {negatif: negative}", "mean 'negative'?"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_encoded(cli, folder, home, content, message):
     (folder / "copy.csv").write_bytes((folder / "one.csv").read_bytes())
+    (folder / "alike.csv").write_text((folder / "two.csv").read_text().replace("two-s0", "One-S0"))
     (folder / "bad.yaml").write_text(content)
     ran = cli("study", folder / "bad.yaml")
     assert (ran.status, ran.out) == (2, "")
@@ -117,6 +122,21 @@ def test_the_report_is_one_json_value_a_page_and_its_pictures(cli, folder, home,
     assert all(f'src="{name}"' in page for name in report["files"])
     assert "<script>" not in page
     assert not results_folder().exists()
+
+
+def test_umap_keeps_two_far_groups_apart():
+    """In a process of its own, where numba is spared half a minute of compiling."""
+    script = (
+        "import numpy as np; from ressenti.studies.pictures import project\n"
+        "print(project(np.random.default_rng(0).normal(size=(32, 6)) + 30 * (np.arange(32) % 2)[:, None]).tolist())"
+    )
+    ran = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True
+    )
+    assert (ran.returncode, ran.stderr) == (0, b"")
+    points = np.array(json.loads(ran.stdout))
+    nearest = (np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * np.eye(32)).argmin(axis=1)
+    assert (nearest % 2 == np.arange(32) % 2).all()
 
 
 def test_a_rerun_replaces_its_own_files_and_no_other(cli, folder, monkeypatch):

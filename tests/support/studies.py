@@ -38,7 +38,7 @@ def raw_wave(random, features, frames=3):
 
 
 def write_table(path, rows):
-    """Each row holds a `wave`, perhaps a `trace` of (times, values), and a table's other columns."""
+    """A row holds a `wave`, perhaps a `trace` of (times, values), and other columns. No two tables share speakers."""
     folder, written = path.with_suffix(""), []
     folder.mkdir(parents=True, exist_ok=True)
     for number, row in enumerate(map(dict, rows)):
@@ -47,7 +47,7 @@ def write_table(path, rows):
             ratings = np.column_stack(row["trace"])
             np.savetxt(folder / f"{number:04}.csv", ratings, "%.4f", ",", header="time,value", comments="")
             row["trace"] = f"{folder.name}/{number:04}.csv"
-        written.append({"path": f"{folder.name}/{number:04}.wav"} | row)
+        written.append(row | {"path": f"{folder.name}/{number:04}.wav", "speaker": f"{folder.name}-{row['speaker']}"})
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, written[0])
         writer.writeheader()

@@ -1,5 +1,6 @@
 """A study as declared in one YAML file."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -111,7 +112,7 @@ def _beside(folder: Path, key: str, value: object) -> object:
         return [_beside(folder, key, one) for one in value]
     if not isinstance(value, str) or not value or value in BASELINES:
         return value
-    path = folder / Path(value).expanduser()
+    path = folder / os.path.expanduser(value)  # noqa: PTH111 (Path's raises on a name such as ~draft.csv)
     if key == "tasks":
         return str(path) if is_table(value) or path.suffix.lower() in SUFFIXES else value
     return str(path.absolute()) if key in ("model", "text", "whisper", "aligner") and path.exists() else value

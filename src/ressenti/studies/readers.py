@@ -50,7 +50,7 @@ class Reader(nn.Module):
             return head.summary(batch)
         states: Tensor = head(batch)  # items x frames x width
         weights = (states @ self.queries[place]).where(batch.mask, -torch.inf).softmax(dim=1)
-        return (states * weights[:, :, None]).sum(dim=1)
+        return torch.sum(states * weights[:, :, None], dim=1)
 
     def forward(self, items: Indices) -> Tensor:
         """(items, self.width)"""

@@ -15,6 +15,7 @@ from ressenti.base.home import data_folder
 from ressenti.benchmark.runner import PACKAGES
 from ressenti.encoders.device import choose_device
 from ressenti.results.jackknife import MIN_UNITS
+from ressenti.results.units import MIN_LABELS
 from ressenti.studies.files import load_study
 from ressenti.studies.kinds.across import check_polarity
 from ressenti.studies.kinds.corpora import corpora, fine_tuning
@@ -92,7 +93,9 @@ def _cautions(lab: Lab, sections: Sequence[Section]) -> list[str]:
     runs = [run for row in scores for run in row.runs if "epoch" in run]
     if any(row.interval is None for row in scores):
         hint = " 'split: folds' tests more of them." * (lab.study.split == "published")
-        cautions.append(f"An interval and a test need at least {MIN_UNITS} test speakers.{hint}")
+        cautions.append(
+            f"An interval and a test need at least {MIN_UNITS} test speakers, of {MIN_LABELS} labels each.{hint}"
+        )
     if runs and len(lab.training.seeds) == 1:
         cautions.append("With one seed, intervals and tests leave out the luck of training, and are too confident.")
     if late := sorted({row.method for row in scores for run in row.runs if run.get("epoch") == lab.training.epochs}):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
@@ -38,7 +39,7 @@ def _entries(round_: Round, method: Method, seed: int, shelf: Path) -> dict[str,
         [method.join, method.speaker, method.tuned, tunes and lab.study.encoder_learning_rate],
         [lab.network.model_dump(), method.speaker and (lab.study.speaker_network or lab.network).model_dump()],
         [lab.training.model_dump(exclude={"seeds"}), seed],
-        [[read(corpus), list(map(int, fold.train)), list(map(int, fold.dev))] for corpus, fold in round_.parts],  # type: ignore[arg-type]
+        [[read(corpus), fold.train.tolist(), np.asarray(fold.dev).tolist()] for corpus, fold in round_.parts],
     ]
     keys = {corpus.name: digest([recipe, read(corpus)]) for corpus in lab.corpora}
     return {name: shelf / key[:2] / key[2:40] for name, key in keys.items()}

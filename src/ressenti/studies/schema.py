@@ -12,6 +12,7 @@ from ressenti.results.metrics import Metric
 
 FORMAT = 1
 Measure = Metric | Literal["wer"]
+Verdict = Literal["better", "worse", "no clear difference", "untested"]
 
 
 class _Row(Declaration):
@@ -49,7 +50,7 @@ class Comparison(_Row):
     p: float | None
     p_holm: float | None
     """Corrected for the section's other comparisons. The verdict rests on it."""
-    verdict: Literal["better", "worse", "no clear difference", "untested"]
+    verdict: Verdict
 
 
 class Section(Declaration):

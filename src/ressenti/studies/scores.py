@@ -13,7 +13,7 @@ from ressenti.results.tasks import Task
 from ressenti.results.units import Tally
 from ressenti.studies.data import Corpus
 from ressenti.studies.runs import Runs
-from ressenti.studies.schema import Comparison, Measure, Score, Section
+from ressenti.studies.schema import Comparison, Measure, Score, Section, Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +132,7 @@ def section(title: str, tested: Sequence[Tested], pairs: Sequence[tuple[Tested, 
     comparisons = []
     for (method, baseline), gap, p in zip(pairs, gaps, ps, strict=True):
         p_holm = None if p is None else next(corrected)
-        ahead = "better" if SIGN[method.metric] * gap.value > 0 else "worse"
+        ahead: Verdict = "better" if SIGN[method.metric] * gap.value > 0 else "worse"
         comparisons.append(
             Comparison(
                 task=method.task,

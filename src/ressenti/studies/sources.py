@@ -66,8 +66,10 @@ def step_source(encoder: Encoder, corpus: Corpus, network: Network) -> Source:
 
 
 def _cached(path: Path, encode: Callable[[], Rows]) -> Rows:
-    if (rows := cache.read_entry(path, 0)) is None and len(rows := encode()):
-        cache.write_entry(path, rows[None])
+    if (rows := cache.read_entry(path, 0)) is None:
+        rows = encode()
+        if len(rows):
+            cache.write_entry(path, rows[None])
     return rows
 
 

@@ -26,4 +26,5 @@ def on_steps(words: Sequence[Word], vectors: Vectors, times: Array) -> Vectors:
         steps = slice(np.searchsorted(ends, start, "right"), np.searchsorted(starts, max(word.end - TOUCH, start)))
         sums[steps] += vector
         counts[steps] += 1
-    return sums / np.maximum(counts, 1)
+    sums /= np.maximum(counts, 1)
+    return sums

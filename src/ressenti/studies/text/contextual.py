@@ -106,4 +106,5 @@ class ContextualEncoder:
             if end > start and (word := int(np.searchsorted(ends, end))) < len(clean):
                 sums[word] += vector
                 counts[word] += 1
-        return sums / np.maximum(counts, 1)
+        sums /= np.maximum(counts, 1)
+        return sums
