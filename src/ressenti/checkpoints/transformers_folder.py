@@ -25,9 +25,14 @@ _WHISPER = re.compile(r"(?:model\.)?encoder\.(.+)")
 
 def download(name: str) -> Path:
     """The local copy of a hub model's settings and weights."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
+    quiet = False
     try:
+        # The client draws its bars even when it has nothing to download.
+        if quiet := bool(try_to_load_from_cache(name, "config.json")) and not are_progress_bars_disabled():
+            disable_progress_bars()
         folder = Path(snapshot_download(name, allow_patterns=["*.json", "model.safetensors", "model-*.safetensors"]))
         if not any(folder.glob("*.safetensors")):
             snapshot_download(name, allow_patterns=["pytorch_model.bin", "pytorch_model-*.bin"])
@@ -37,6 +42,9 @@ def download(name: str) -> Path:
             f"'{name}' is not a file or folder here, and the Hugging Face hub did not give it ({cause}). "
             "Check the name and the connection."
         ) from error
+    finally:
+        if quiet:
+            enable_progress_bars()
     return folder
 
 
