@@ -166,4 +166,4 @@ def test_a_long_table_starts_short_and_an_empty_board_opens(visit, public, tmp_p
     page = visit(build_site(load_board([public]), tmp_path / "site").parent)
     assert len(names(page)) == 50
     page.get_by_role("button", name="Show all 65 models").click()
-    assert len(names(page)) == 65
+    assert names(page) == names(visit(tmp_path / "site", java_script_enabled=False)) and len(names(page)) == 65

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from ressenti.base.declarations import Declaration, read_yaml, validate
 from ressenti.base.errors import InputError
+from ressenti.corpora.cards import Format
 from ressenti.leaderboard.languages import language_code
 
 FORMAT = 1
@@ -63,7 +64,7 @@ class Source(Declaration):
     """Its name in `ressenti corpus list`, if it has one."""
     language: Languages = ()
     kind: Annotated[SpeechKind, BeforeValidator(_lower)] = "unknown"
-    hours: float | None = Field(None, ge=0, le=1e9)
+    hours: float | None = Field(default=None, ge=0, le=1e9)
     licence: Line | None = None
     credit: Paragraph | None = None
     undisclosed: bool = False
@@ -107,7 +108,7 @@ class Training(Declaration):
 
 
 class ModelCard(Training):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     data: Data
     """Every corpus that it was trained on, or `undisclosed`, or `none`."""
     authors: Line
@@ -117,7 +118,7 @@ class ModelCard(Training):
     """Where to get the weights."""
     paper: Link | None = None
     recipe: Line | None = None
-    updates: int | None = Field(None, ge=0)
+    updates: int | None = Field(default=None, ge=0)
 
 
 def card_fields(path: Path) -> dict[str, object]:
@@ -125,8 +126,6 @@ def card_fields(path: Path) -> dict[str, object]:
     fields = read_yaml(path)
     if not isinstance(fields, dict):
         raise InputError(f"{path} is not a model card. It needs lines such as `authors: Ada Lovelace`.")
-    if isinstance(version := fields.get("format"), int) and version > FORMAT:
-        raise InputError(f"{path} has format {version}, and this Ressenti reads {FORMAT}. Upgrade Ressenti.")
     return fields
 
 

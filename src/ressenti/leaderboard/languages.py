@@ -1,5 +1,6 @@
 """Language codes, and the names of those that cards often give."""
 
+import unicodedata
 from collections.abc import Sequence
 
 MANY = "multilingual"
@@ -32,7 +33,7 @@ _CODES = {name.lower(): code for code, name in NAMES.items()} | {"mul": MANY}
 
 def language_code(text: str) -> str:
     """`French`, `FR` and `fr-CA` are all `fr`, so that one filter finds them."""
-    text = text.strip().lower()
+    text = unicodedata.normalize("NFKC", text).strip(" .").lower() or text
     primary = text.replace("_", "-").partition("-")[0]
     return _CODES.get(text, primary if len(primary) <= 3 else text)
 

@@ -1,15 +1,15 @@
 """Figures that others have published under their own protocols. They are shown as reported, and never ranked."""
 
 from pathlib import Path
-from typing import Literal
 
 from ressenti.base.declarations import Declaration, read_declaration
+from ressenti.corpora.cards import Format
 from ressenti.leaderboard.cards import Line, Link, Paragraph
 from ressenti.results.metrics import Metric
 
 
 class Published(Declaration):
-    format: Literal[1]
+    format: Format
     title: Line
     source: Paragraph
     url: Link | None = None

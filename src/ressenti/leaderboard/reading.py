@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from ressenti.base.errors import InputError
 from ressenti.base.progress import progress
 from ressenti.leaderboard import layout
@@ -11,8 +13,8 @@ from ressenti.leaderboard.arithmetic import arithmetic_problems, odd_ones_out
 from ressenti.leaderboard.cards import ModelCard, read_card
 from ressenti.leaderboard.reruns import result_digest
 from ressenti.results.files import read_result
+from ressenti.results.metrics import score
 from ressenti.results.schema import Result
-from ressenti.results.statistics import row_scores
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ def read_results(sources: Sequence[Path]) -> tuple[list[Found], list[str]]:
                 problems += [f"{path}: {problem}" for problem in wrong]
                 continue
             light = result.model_copy(update={"layer_statistics": []})
-            layers = row_scores(result.metric, result.layer_statistics)
+            rows = np.array(result.layer_statistics)  # layers x units x k
+            layers = score(result.metric, rows.sum(axis=1)).tolist() if len(rows) else []
             found.append(Found(path, light, layers, result_digest(result), board))
             bar.update()
     return found, problems + odd_ones_out({one.path: one.result for one in found})

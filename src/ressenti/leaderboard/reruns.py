@@ -1,16 +1,17 @@
 """The maintainers' record of the results that they have scored again for themselves."""
 
 import datetime
+import hashlib
 from pathlib import Path
-from typing import Literal
 
+import numpy as np
 import yaml
 from filelock import FileLock
 
 from ressenti.base.declarations import Declaration, parse_yaml, validate
-from ressenti.base.errors import InputError
 from ressenti.base.files import digest, write_text
 from ressenti.base.home import data_folder
+from ressenti.corpora.cards import Format
 from ressenti.leaderboard.layout import RERUNS
 from ressenti.results.schema import Result
 
@@ -31,24 +32,23 @@ class Rerun(Declaration):
 
 
 class _File(Declaration):
-    format: Literal[1]
+    format: Format
     reruns: tuple[Rerun, ...]
 
 
 def result_digest(result: Result) -> str:
     """Of everything that the board draws from a result."""
-    shown = {"model", "task", "protocol", "precision", "units", "statistics", "layer_statistics"}
-    return digest(result.model_dump(mode="json", include=shown))
+    described = result.model_dump(mode="json", include={"model", "task", "protocol", "precision", "units"})
+    numbers = np.array([*result.statistics, *result.layer_statistics], "<f8") + 0.0  # a file keeps no sign on zero
+    return digest([described, hashlib.sha256(numbers.tobytes()).hexdigest()])
 
 
 def read_reruns(board: Path) -> tuple[Rerun, ...]:
     path = board / RERUNS
     if not path.is_file():
         return ()
-    content = parse_yaml(path.read_bytes(), path)
-    if isinstance(content, dict) and isinstance(version := content.get("format"), int) and version > FORMAT:
-        raise InputError(f"{path} has format {version}, and this Ressenti reads {FORMAT}. Upgrade Ressenti.")
-    return validate(_File, content, path).reruns
+    # Not read as a declaration, whose limit on size a large board's record would pass.
+    return validate(_File, parse_yaml(path.read_bytes(), path), path).reruns
 
 
 def record_rerun(board: Path, result: Result, again: Result) -> None:
@@ -64,5 +64,5 @@ def record_rerun(board: Path, result: Result, again: Result) -> None:
     data_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(data_folder() / "reruns.lock"):
         latest = {(one.model, one.task, one.protocol): one for one in (*read_reruns(board), rerun)}
-        content = _File(format=1, reruns=tuple(latest[key] for key in sorted(latest))).model_dump(mode="json")
+        content = _File(format=FORMAT, reruns=tuple(latest[key] for key in sorted(latest))).model_dump(mode="json")
         write_text(board / RERUNS, HEADING + yaml.safe_dump(content, sort_keys=False, allow_unicode=True))

@@ -44,7 +44,7 @@ def _entry(entry: Entry) -> dict[str, object]:
     }
 
 
-def _names(name: str) -> dict[str, str]:
+def _names(name: str) -> dict[str, object]:
     return {"name": name, "csv": csv_text(name), "latex": latex_text(name)}
 
 
@@ -82,7 +82,7 @@ def board_script(board: Board, first: View) -> str:
             "hours": model.heard.hours,
             "languages": model.heard.languages,
             "pretrained": bool(model.heard.sources),
-            "entries": [[entry and _entry(entry) for entry in entries] for entries in _by_place(board, model)],
+            "entries": [[_entry(one) if one else None for one in row] for row in _by_place(board, model)],
         }
         for model in board.models
     ]

@@ -11,7 +11,7 @@ function addLanguages(select) {
 }
 
 function start() {
-  let ranking, rankedFor, shown, redraw, change, expanded = false;
+  let ranking, rankedFor, shown, redraw, plotWidth, change, expanded = false;
 
   function notices(view) {
     const found = viewNotices(view), empty = view.tasks.filter((task) => !hasResults(view.protocol, task));
@@ -47,7 +47,7 @@ function start() {
 
     const plotted = matching.filter((row) => row.ranks);
     $("#grid").replaceChildren(...grid(ranking, plotted));
-    redraw = () => $("#plot").replaceChildren(...scatter(plotted, values.x || "parameters", $("#plot").clientWidth));
+    redraw = () => $("#plot").replaceChildren(...scatter(plotted, values.x || "parameters", (plotWidth = $("#plot").clientWidth)));
     redraw();
   }
 
@@ -58,7 +58,7 @@ function start() {
   // On a phone the controls would fill the first screen, so they start folded.
   const narrow = matchMedia("(max-width: 40rem)");
   (narrow.onchange = () => ($("details").open = !narrow.matches))();
-  addEventListener("resize", () => redraw());
+  addEventListener("resize", () => $("#plot").clientWidth !== plotWidth && redraw());
   $("#table").onclick = ({ target: { dataset } }) => {
     if (!dataset.sort) return;
     change({}, { sort: dataset.sort === "rank" ? "" : dataset.sort });

@@ -18,7 +18,7 @@ function shortName(model) {
 
 /** Labels for the points that have room for one, beside, above or below them. */
 function labelPoints(points, wanted, width) {
-  const taken = points.length > 60 ? [] : points.map(({ x, y }) => [x - 5, y - 5, x + 5, y + 5]);
+  const taken = points.map(({ x, y }) => [x - 5, y - 5, x + 5, y + 5]);
   return wanted.flatMap(({ x, y, row }) => {
     const text = shortName(row.model), length = 6.4 * text.length;
     const boxes = [0, -12, 12, -24, 24].flatMap((dy) => [x + 9, x - 9 - length].map((left) => [left, y + dy - 6, left + length, y + dy + 6]));
