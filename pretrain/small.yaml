@@ -14,7 +14,7 @@ fairseq:
     conv_pos: 32
     conv_pos_groups: 8
     final_dim: 128
-    latent_vars: 128
+    latent_vars: 64
     latent_temp: [2.0, 0.5, 0.99993]
     num_negatives: 50
     mask_length: 5
@@ -27,7 +27,7 @@ fairseq:
     min_sample_size: 16000
     max_sample_size: 64000
   criterion:
-    loss_weights: [0.1, 0]
+    loss_weights: [0.3, 0]  # at the published 0.1, batches this small let the codebook collapse
   dataset:
     max_tokens: 512000
   optimization:

@@ -16,6 +16,8 @@ fairseq:
     dropout: 0
     dropout_input: 0
     dropout_features: 0
+  criterion:
+    loss_weights: [0.1, 0]
   task:
     max_sample_size: 24000
   dataset:

@@ -74,7 +74,7 @@ def test_loss_terms_and_gradients_are_fairseqs(style):
     frames, log, found = gradients(ours, batch)
     expected_frames, expected, wanted = gradients(stock, sample)
 
-    loss, contrastive, _, correct, codes = log["terms"].tolist()
+    loss, contrastive, _, _, correct, codes = log["terms"].tolist()
     assert frames == expected_frames == 60
     assert [loss, contrastive, codes] == pytest.approx(
         [expected[k] for k in ("loss", "loss_0", "code_perplexity")], 1e-5
@@ -104,7 +104,7 @@ def test_logits_and_loss_match_those_that_fairseq_stored(test_data, name):
 
     out = trainer.model.eval()(**batch)
     assert_close(out.logits.permute(2, 0, 1), torch.from_numpy(stored["loss_logits"]), atol=1e-4, rtol=0)
-    assert out.prob_perplexity.item() == pytest.approx(stored["loss_prob_perplexity"], 1e-5)
+    assert 40 * (1 - out.diversity.item()) == pytest.approx(stored["loss_prob_perplexity"], 1e-5)
     assert trainer.criterion(trainer.model, batch)[0].item() == pytest.approx(stored["loss_total"], 1e-5)
 
 
@@ -177,3 +177,25 @@ def test_the_convolutions_for_cpu_and_gpu_are_torchs(kernel, stride, frames):
     for way in (as_image, by_product):
         assert_close(found := way(x, conv), expected)
         assert_close(torch.autograd.grad(found, [x, *conv.parameters()], pull), wanted)
+
+
+def test_where_fairseqs_own_forward_pass_is_used_the_loss_is_still_its_criterions():
+    ours, stock = trainers(["model.codebook_negatives=2", "criterion.loss_weights=[0.1, 10]"])
+    source = batches(ours.model)[0]["source"]
+    _, log, _ = gradients(ours, {"source": source, "seed": 0})
+    np.random.seed(1)
+    _, expected, _ = gradients(stock, {"id": torch.arange(3), "net_input": {"source": source}})
+    assert log["terms"][0].item() == pytest.approx(expected["loss"], 1e-5)
+
+
+@pytest.mark.parametrize(("twins", "bits"), [(0, 3), (3, 1), (7, 0)])
+def test_a_perfect_guess_is_worth_only_the_bits_that_the_codes_tell_apart(twins, bits):
+    from ressenti.pretrain.figures import figures_of
+    from ressenti.pretrain.model import Output
+    from ressenti.pretrain.plugin import Criterion
+
+    logits = torch.tensor([[[20.0, *[-torch.inf] * twins, *[-20.0] * (7 - twins)]]])
+    output = Output(logits, *torch.zeros(3))
+    *_, log = Criterion(None)(lambda *_: output, {"source": logits, "masked": None})
+    figures = figures_of([log])
+    assert (figures.loss, figures.information) == pytest.approx((0, bits), abs=1e-5)

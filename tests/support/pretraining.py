@@ -2,10 +2,12 @@
 
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+import torch
 
 from ressenti.pretrain.fairseq_install import VERSION, install_fairseq, is_importable
 
@@ -14,6 +16,11 @@ QUICK = [
     *("--set", "checkpoint.save_interval_updates=2", "--set", "common.log_interval=1", "--device", "cpu"),
 ]
 """With `tiny`: half a second of two clips to a batch."""
+NOISY = [
+    *("--set", "model.dropout=0.1", "--set", "model.attention_dropout=0.1", "--set", "model.encoder_layerdrop=0.3"),
+    *("--set", "model.dropout_features=0.1", "--set", "optimization.update_freq=3"),
+]
+"""Every source of chance, and several batches to an update."""
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +33,7 @@ def fairseq(tmp_path_factory):
         sys.path.insert(0, str(folder))
     from ressenti.pretrain import compat
 
-    place = os.path.dirname(os.path.dirname(sys.modules["fairseq"].__file__))  # noqa: PTH120
+    place = str(Path(sys.modules["fairseq"].__file__).parents[1])
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", place, prepend=os.pathsep)
         yield compat
@@ -48,8 +55,17 @@ def write(path, wave, rate=16_000, **options):
     return path
 
 
-def babble_folder(folder, speakers=5, clips=3, seed=0, seconds=1.5):
+def babble_folder(folder, speakers=5, clips=3, seed=0, seconds=1.5, rate=16_000):
     for speaker in range(speakers):
         for clip in range(clips):
-            write(folder / f"voice{speaker}" / f"{clip}.wav", babble([seed, speaker, clip], seconds))
+            write(folder / f"voice{speaker}" / f"{clip}.wav", babble([seed, speaker, clip], seconds, rate), rate)
     return folder
+
+
+def weights(checkpoint):
+    return dict(torch.load(checkpoint)["model"])
+
+
+def same_weights(first, second):
+    ours, theirs = weights(first), weights(second)
+    return ours.keys() == theirs.keys() and all(torch.equal(ours[name], theirs[name]) for name in ours)

@@ -16,6 +16,7 @@ from ressenti.corpora.audio import RATE, AudioError, Wave, read_audio
 from ressenti.corpora.items import Clip
 from ressenti.pretrain.compat import compute_mask_indices, numpy_seed
 from ressenti.pretrain.index import Paths, Table
+from ressenti.pretrain.model import stock_settings
 from ressenti.pretrain.schedule import Draw
 from ressenti.pretrain.settings import Settings, count_frames
 from ressenti.pretrain.survey import cores
@@ -42,6 +43,7 @@ class Batches(Dataset[Batch | InputError]):
     def __init__(self, segments: Table, paths: Paths, settings: Settings, hold: bool) -> None:
         self.segments, self.paths, self.model = segments, paths, settings["model"]
         self.normalize = settings["task"]["normalize"]
+        self.draws_masks = not stock_settings(settings)
         self.held: list[Wave] = []
         if hold and segments["samples"].sum() <= HELD:
             with ThreadPoolExecutor(min(cores(), 8)) as pool:
@@ -82,6 +84,8 @@ class Batches(Dataset[Batch | InputError]):
         source = torch.from_numpy(np.stack(waves))  # clips x samples
         if self.normalize:
             source = torch.nn.functional.layer_norm(source, source.shape[1:])
+        if not self.draws_masks:
+            return {"source": source, "seed": draw.seed}
         with numpy_seed(draw.seed):
             masked = self._mask(len(source), count_frames(self.model, draw.samples))  # clips x masked frames
         return {"source": source, "masked": masked, "seed": draw.seed}

@@ -13,7 +13,7 @@ PANELS = {
     "loss": "Loss (bits per masked frame)",
     "accuracy": "Contrastive accuracy",
     "codes": "Codes in use (perplexity)",
-    "lr": "Learning rate",
+    "information": "Information on the target (bits)",
 }
 
 Point = dict[str, Any]

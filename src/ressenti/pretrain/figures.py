@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
+
 Log = dict[str, Any]
-"""Sums over some batches: `terms` (loss, contrastive loss, its chance level, correct frames, code perplexity),
-`frames`, `batches` and `samples`."""
+"""Sums over some batches: `terms` (those of Figures, in order), `frames`, `batches` and `samples`."""
 
 PATIENCE = 300
 """Healthy runs stay at chance for a hundred updates or two, however short their warm-up."""
@@ -25,10 +26,13 @@ REMEDIES = {
 @dataclass(frozen=True)
 class Figures:
     loss: float
-    """In bits per masked frame, like the next two."""
+    """In bits per masked frame, like the next three."""
     contrastive: float
     chance: float
     """The contrastive loss of a blind guess."""
+    information: float
+    """What the context tells of the target, by the InfoNCE bound. fairseq's loss ignores negatives that have the
+    target's codes, so it falls as the codebook shrinks. Here they count, so this cannot be won that way."""
     accuracy: float
     codes: float
     """The perplexity of the codes in a batch, summed over the codebook's groups: how many are in effect in use."""
@@ -38,10 +42,12 @@ class Figures:
 
 
 def figures_of(logs: Sequence[Log]) -> Figures:
-    loss, contrastive, chance, correct, codes = sum(log["terms"].double() for log in logs).tolist()  # type: ignore[attr-defined]
+    loss, contrastive, chance, information, correct, codes = torch.stack([log["terms"] for log in logs]).sum(0).tolist()
     frames, batches = (float(sum(log[key] for log in logs)) for key in ("frames", "batches"))
     bits = frames * math.log(2)
-    return Figures(loss / bits, contrastive / bits, chance / bits, correct / frames, codes / batches)
+    return Figures(
+        loss / bits, contrastive / bits, chance / bits, information / bits, correct / frames, codes / batches
+    )
 
 
 def trouble(figures: Figures, model: Mapping[str, Any]) -> str | None:

@@ -1,5 +1,6 @@
 """The way in. torch and fairseq are imported only once there is something to do."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,5 +50,6 @@ def pretrain(request: Request, folder: Path) -> Outcome:
         note(f"Saved at update {updates:,} and stopped. The same command resumes.")
     elif leads:
         lacking = "" if (folder / BEST).exists() else f" No validation was healthy, so there is no {BEST}."
-        note(f"Finished: {folder / LAST}.{lacking} Score it with: ressenti evaluate {folder} --suite open")
+        command = shlex.join(["ressenti", "evaluate", str(folder), "--suite", "open"])
+        note(f"Finished: {folder / LAST}.{lacking} Score it with: {command}")
     return Outcome(folder, updates, stopped_by)

@@ -53,14 +53,15 @@ def _workers(settings: Settings) -> int:
     return 0 if settings["common"]["cpu"] else int(min(settings["dataset"]["num_workers"], cores() - 1))
 
 
-def updates_from(start: int, index: Index, settings: Settings, team: Team, hold: bool = True) -> Generator[Update]:
+def updates_from(start: int, index: Index, settings: Settings, team: Team) -> Generator[Update]:
     """This process's share of each update. Batches are numbered over the whole run, whoever computes them."""
     total, (size,) = settings["optimization"]["max_update"], settings["optimization"]["update_freq"]
     own = range(team.rank, size, team.size)
     schedule = Schedule(index.train, index.rates, batch_shape(settings), settings["common"]["seed"])
     draws = (schedule.draw(update * size + place) for update in range(start, total) for place in own)
-    reread = (total - start) * len(own) * settings["dataset"]["max_tokens"] > 2 * int(index.train["samples"].sum())
-    batches = Batches(index.train, index.paths, settings, hold and reread)
+    # Judged on the whole run, not on what is left: a crop resampled by itself differs a little from a held one.
+    reread = total * size * settings["dataset"]["max_tokens"] > 2 * int(index.train["samples"].sum())
+    batches = Batches(index.train, index.paths, settings, hold=reread)
     with closing(load(batches, draws, _workers(settings), not settings["common"]["cpu"])) as stream:
         for _ in range(start, total):
             yield Update(stream, len(own))
@@ -131,8 +132,8 @@ def train(trainer: Any, standing: Standing, folder: Path, index: Index, settings
             if aliases or number == total or _due(number, settings["dataset"]["validate_interval_updates"]):
                 figures = _validate(trainer, index, settings, team)
                 healthy = watch and watch.validated(number, figures) and not standing.skipped
-                if healthy and (standing.best_loss is None or figures.loss < standing.best_loss):
-                    standing.best_loss, standing.best_updates = figures.loss, number
+                if healthy and (standing.best_information is None or figures.information > standing.best_information):
+                    standing.best_information, standing.best_updates = figures.information, number
                     aliases += (BEST,)
             elif not stop:
                 continue

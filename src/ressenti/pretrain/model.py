@@ -1,6 +1,5 @@
 """fairseq's wav2vec 2.0, with the same weights and the same objective, and a quicker way to its loss."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ressenti.pretrain.compat import GradMultiply, Wav2Vec2Model
 from ressenti.pretrain.convolutions import extract
+from ressenti.pretrain.settings import Settings
 
 ASSUMED = {
     "layer_type": "transformer",
@@ -25,7 +25,7 @@ ASSUMED = {
     "crop_seq_to_multiple": 1,
     "checkpoint_activations": False,
 }
-"""With any other value of these settings, fairseq's own forward pass is used."""
+"""What the quick forward pass takes for granted."""
 # Not cuDNN's attention, which compiles a kernel for each new length.
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -34,12 +34,14 @@ class Output(NamedTuple):
     logits: Tensor
     """clips x masked frames x (1 + negatives), the true target first."""
     features_pen: Tensor
-    prob_perplexity: Tensor
+    diversity: Tensor
     code_perplexity: Tensor
 
 
-def unusual_settings(model: Mapping[str, Any]) -> list[str]:
-    return [f"model.{key}" for key, value in ASSUMED.items() if model[key] != value]
+def stock_settings(settings: Settings) -> list[str]:
+    """The settings, if any, that call for fairseq's own forward pass."""
+    unusual = [f"model.{key}" for key, value in ASSUMED.items() if settings["model"][key] != value]
+    return [*unusual, "common.fp16"] if settings["common"]["fp16"] else unusual
 
 
 def _frames(x: Tensor, chosen: Tensor) -> Tensor:
@@ -144,4 +146,5 @@ class QuickModel(Wav2Vec2Model):
             if negatives is None:
                 negatives = _negatives(len(masked), masked.shape[1], self.n_negatives, masked.device)
             logits = _logits(predictions.float(), self.project_q(vectors), codes, negatives) / self.logit_temp
-        return Output(logits, features_pen, prob_perplexity, code_perplexity)
+        diversity = 1 - prob_perplexity / (self.quantizer.num_vars * self.quantizer.groups)
+        return Output(logits, features_pen, diversity, code_perplexity)

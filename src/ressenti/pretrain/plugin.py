@@ -16,7 +16,7 @@ from torch import Tensor
 from ressenti.pretrain import compat
 from ressenti.pretrain.batches import Batch
 from ressenti.pretrain.figures import Log
-from ressenti.pretrain.model import QuickModel, unusual_settings
+from ressenti.pretrain.model import Output, QuickModel, stock_settings
 from ressenti.pretrain.settings import Settings
 
 
@@ -24,36 +24,38 @@ class NotFinite(Exception):
     """The gradient holds NaN or infinity. The weights have not been touched."""
 
 
-def _log(terms: list[Tensor], frames: int, batch: Batch) -> Log:
-    return {"terms": torch.stack(terms).detach(), "frames": frames, "batches": 1, "samples": batch["source"].numel()}
+def _output(model: Any, batch: Batch) -> Output:
+    if "masked" in batch:
+        return model(batch["source"], batch["masked"], batch.get("negatives"))  # type: ignore[no-any-return]
+    # fairseq's own forward pass, which draws its own masks.
+    out = model(batch["source"])
+    nothing = out["features_pen"].new_zeros(())
+    diversity = 1 - out["prob_perplexity"] / out["num_vars"] if "num_vars" in out else nothing
+    return Output(
+        out["x"].permute(1, 2, 0).float(), out["features_pen"], diversity, out.get("code_perplexity", nothing)
+    )
 
 
 class Criterion(compat.Wav2vecCriterion):
+    """fairseq's loss, with figures that stay on the device."""
+
     def forward(self, model: Any, batch: Batch) -> tuple[Tensor, int, Log]:
-        out = model(batch["source"], batch["masked"], batch.get("negatives"))
+        out = _output(model, batch)
         logits = out.logits.flatten(0, 1)
-        frames, codes = len(logits), model.quantizer.num_vars * model.quantizer.groups
-        contrastive = -logits.log_softmax(dim=1)[:, 0].sum()
-        weights = list(self.loss_weights or [0])
-        loss = contrastive + frames * (weights[0] * (1 - out.prob_perplexity / codes) + weights[-1] * out.features_pen)
+        (frames, candidates), weights = logits.shape, self.loss_weights or [0]
+        losses = -logits.log_softmax(dim=1)[:, 0]
+        contrastive = losses.sum()
+        loss = contrastive + frames * (weights[0] * out.diversity + weights[-1] * out.features_pen)
         with torch.no_grad():
             correct = ((logits.argmax(dim=1) == 0) & (logits.argmin(dim=1) != 0)).sum(dtype=torch.float32)
-            chance = (logits > -torch.inf).sum(dim=1).log().sum()
-        return loss, frames, _log([loss, contrastive, chance, correct, out.code_perplexity], frames, batch)
+            twins = logits.isneginf().sum(dim=1)
+            chance = (candidates - twins).log().sum()
+            information = frames * math.log(candidates) - (losses.exp() + twins).log().sum()
+            terms = torch.stack([loss, contrastive, chance, information, correct, out.code_perplexity])
+        return loss, frames, {"terms": terms, "frames": frames, "batches": 1, "samples": batch["source"].numel()}
 
     def logging_outputs_can_be_summed(self) -> bool:
         return True
-
-
-class StockCriterion(Criterion):
-    """fairseq's own loss, for the settings that the quick model does not cover."""
-
-    def forward(self, model: Any, batch: Batch) -> tuple[Tensor, int, Log]:
-        sample = {"id": batch["masked"][:, 0], "net_input": {"source": batch["source"]}}
-        loss, frames, log = compat.Wav2vecCriterion.forward(self, model, sample)
-        candidates = 1 + model.n_negatives + model.cross_sample_negatives + model.codebook_negatives
-        terms = log["loss"], log.get("loss_0", log["loss"]), frames * math.log(candidates), log["correct"]
-        return loss, frames, _log(list(torch.tensor([*terms, log.get("code_perplexity", 0)])), frames, batch)
 
 
 class Task(compat.AudioPretrainingTask):
@@ -139,11 +141,6 @@ class Trainer(compat.Trainer):
         return logs
 
 
-def stock_settings(settings: Settings) -> list[str]:
-    """The settings, if any, that call for fairseq's own forward pass."""
-    return unusual_settings(settings["model"]) + ["common.fp16"] * settings["common"]["fp16"]
-
-
 def build_trainer(settings: Settings, bfloat16: bool) -> Trainer:
     cfg = OmegaConf.create(settings)
     OmegaConf.set_struct(cfg, True)
@@ -153,5 +150,4 @@ def build_trainer(settings: Settings, bfloat16: bool) -> Trainer:
     task = Task(cfg.task)
     task.bfloat16 = bfloat16
     model = compat.build_model(compat.Wav2Vec2Model if stock else QuickModel, cfg.model)
-    weights = settings["criterion"]["loss_weights"]
-    return Trainer(cfg, task, model, (StockCriterion if stock else Criterion)(task, True, weights, ["code_perplexity"]))
+    return Trainer(cfg, task, model, Criterion(task, True, settings["criterion"]["loss_weights"]))

@@ -54,7 +54,7 @@ class Recipe(Declaration):
     """Languages are drawn in proportion to their hours to the power 1/temperature."""
     validation: float = Field(0.01, gt=0, le=0.5)
     """The share of each source to hold out."""
-    precision: Annotated[Literal["auto", "float32", "bfloat16"], _AnyCase] = "auto"
+    precision: Annotated[Literal["auto", "float32", "bfloat16", "bf16"], _AnyCase] = "auto"
     allow_test_speakers: Words = ()
     """Benchmark corpora that may be trained on. The model's record then says that it has seen them."""
     fairseq: dict[str, Any] = {}  # noqa: RUF012 - pydantic copies defaults
@@ -84,13 +84,18 @@ def _dotted(content: Mapping[Any, Any], path: Path, prefix: str = "") -> dict[st
     return flat
 
 
+def _folder_name(folder: Path) -> str:
+    """Never a card's name, which would bring that corpus's reader, licence and credit with it."""
+    return f"{folder.name}-folder" if folder.name.lower() in card_names() else folder.name
+
+
 def _source(entry: Any, path: Path) -> Any:
     if not isinstance(entry, dict):
         return {"name": entry}
     keys = {key: value for key, value in _lowered(entry, path).items() if value is not None}
     if isinstance(keys.get("path"), str | int):
         place = (path.parent / Path(str(keys["path"]).strip()).expanduser()).resolve()
-        return {"name": place.name} | keys | {"path": str(place)}
+        return {"name": _folder_name(place)} | keys | {"path": str(place)}
     return keys
 
 
@@ -139,7 +144,7 @@ def _given_sources(sources: list[Any], data: Sequence[str]) -> list[Any]:
             chosen.append(known.get(given, {"name": given}))
         else:
             folder = Path(given).expanduser().resolve()
-            name = folder.name if folder.name not in cards else f"{folder.name}-folder"
+            name = _folder_name(folder)
             taken = any(source["name"] == name for source in chosen)
             chosen.append({"name": f"{name}-{len(chosen) + 1}" if taken else name, "path": str(folder)})
     if all("=" in given and source["name"] in known for given, source in zip(data, chosen, strict=True)):
@@ -170,5 +175,5 @@ def recipe_content(
         if not equals or not key or key in ("data", "extends", "fairseq"):
             problems.append(f"--set {change}: write one setting as KEY=VALUE, such as model.dropout=0.")
         else:
-            (content["fairseq"] if "." in key else content)[key] = _value(text.strip())
+            (content if key in Recipe.model_fields else content["fairseq"])[key] = _value(text.strip())
     return content

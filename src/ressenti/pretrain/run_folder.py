@@ -19,6 +19,8 @@ from ressenti.pretrain.recipe import Recipe
 RUN = "run.json"
 INDEX = "segments"
 LEFT_OUT = "left-out.tsv"
+LOCK_SECONDS = 8
+"""The data workers of a killed run keep its lock for a few seconds."""
 FREE = (
     *("checkpoint.", "distributed_training.", "common.log_", "common.cpu", "dataset.num_workers"),
     *("dataset.validate_interval_updates", "optimization.stop_time_hours"),
@@ -36,9 +38,7 @@ class Run(Declaration):
 
 def identity_of(recipe: Recipe, origin: Path | None) -> dict[str, Any]:
     own = recipe.model_dump(mode="json", include={"temperature", "validation", "precision"})
-    data = [
-        source.model_dump(mode="json", exclude_defaults=True, exclude={"licence", "credit"}) for source in recipe.data
-    ]
+    data = [source.model_dump(mode="json", exclude_defaults=True) for source in recipe.data]
     settings = {key: value for key, value in recipe.fairseq.items() if not key.startswith(FREE)}
     return dict(json.loads(json.dumps(own | settings | {"data": data, "--from": origin and str(origin.resolve())})))
 
@@ -86,8 +86,7 @@ def holding(folder: Path) -> Iterator[None]:
     """Be the only one to write here, and clear what a killed run left half written."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        # The data workers of a killed run keep its lock for a few seconds.
-        lock = FileLock(folder / ".lock").acquire(timeout=8)
+        lock = FileLock(folder / ".lock").acquire(timeout=LOCK_SECONDS)
     except Timeout:
         raise InputError(f"another process is training in {folder}. Wait for it, or stop it first.") from None
     with lock:

@@ -20,7 +20,7 @@ NUMBERED = re.compile(r"checkpoint_([1-9]\d*)\.pt")
 class Standing:
     """All that a run remembers beside fairseq's own state."""
 
-    best_loss: float | None = None
+    best_information: float | None = None
     best_updates: int | None = None
     skipped: int = 0
     """Updates in a row whose gradient was not finite."""

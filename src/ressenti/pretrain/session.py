@@ -13,9 +13,10 @@ from ressenti.encoders.device import choose_device
 from ressenti.pretrain.hardware import has_bfloat16, reuse_freed_memory
 from ressenti.pretrain.index import load_index
 from ressenti.pretrain.loop import train
+from ressenti.pretrain.model import stock_settings
 from ressenti.pretrain.origin import load_weights
 from ressenti.pretrain.planning import Plan, check, configure, make_plan, write_plan
-from ressenti.pretrain.plugin import build_trainer, stock_settings
+from ressenti.pretrain.plugin import build_trainer
 from ressenti.pretrain.processes import Team, joined
 from ressenti.pretrain.request import Order
 from ressenti.pretrain.run_folder import INDEX, Run, holding, started_run, write_run
@@ -25,8 +26,6 @@ from ressenti.pretrain.settings import Settings
 
 def placed(settings: Settings, device: torch.device, team: Team) -> Settings:
     spread = {"distributed_world_size": team.size, "distributed_rank": team.rank, "device_id": device.index or 0}
-    # With layerdrop, some weights get no gradient.
-    spread["find_unused_parameters"] = True
     return settings | {
         "common": settings["common"] | {"cpu": device.type == "cpu"},
         "distributed_training": settings["distributed_training"] | spread,
@@ -82,7 +81,7 @@ def run(order: Order, folder: Path, identity: dict[str, Any]) -> tuple[int, int,
 
         settings = placed(team.from_leader(prepare), device, team)
         stock, asked = stock_settings(settings), order.recipe.precision
-        bfloat16 = not stock and (asked == "bfloat16" or (asked == "auto" and has_bfloat16(device)))
+        bfloat16 = not stock and (has_bfloat16(device) if asked == "auto" else asked != "float32")
         trainer = build_trainer(settings, bfloat16)
         standing = restore(trainer, folder / (LAST if (folder / LAST).is_file() else TWIN))
         if team.leads:

@@ -13,6 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 from ressenti.base.errors import InputError
 from ressenti.checkpoints.fairseq_file import Checkpoint, conv_layers
 from ressenti.pretrain import compat
+from ressenti.pretrain.recipe import Recipe
 
 Settings = dict[str, dict[str, Any]]
 
@@ -33,6 +34,7 @@ FIXED: dict[str, tuple[Any, str]] = {
     "checkpoint.no_save_optimizer_state": (False, "a run must be able to resume"),
     "checkpoint.load_checkpoint_on_all_dp_ranks": (True, "fairseq's broadcast of a checkpoint no longer runs"),
     "distributed_training.distributed_world_size": (1, "torchrun sets the number of processes"),
+    "distributed_training.ddp_backend": ("legacy_ddp", "processes take unequal shares of an update, which it allows"),
     "common.bf16": (False, "use --set precision=bfloat16, which keeps the weights in float32"),
     "common.amp": (False, "use --set precision=bfloat16, or common.fp16"),
     "common.tpu": (False, "only CPUs and GPUs are supported"),
@@ -40,7 +42,6 @@ FIXED: dict[str, tuple[Any, str]] = {
 }
 DEFAULTS: dict[str, Any] = {
     "dataset.required_batch_size_multiple": 1,
-    "distributed_training.ddp_backend": "legacy_ddp",
     "distributed_training.distributed_num_procs": 1,
     "distributed_training.nprocs_per_node": 1,
     "task.max_sample_size": 250_000,
@@ -64,6 +65,7 @@ _POSITIVE = (
     *("model.encoder_layers", "model.encoder_embed_dim", "model.encoder_ffn_embed_dim", "model.conv_pos"),
     *("model.encoder_attention_heads", "model.conv_pos_groups", "model.latent_vars", "model.latent_groups"),
 )
+_OPTIONAL = ("dataset.batch_size", "dataset.max_valid_steps")
 _NOT_NEGATIVE = ("common.seed", "dataset.num_workers", "model.num_negatives", "checkpoint.save_interval_updates")
 
 
@@ -113,6 +115,9 @@ def _ranges(settings: Settings) -> Iterator[str]:
     yield from wrong
     yield from (f"{key}: must not be negative" for key in _NOT_NEGATIVE if flat[key] < 0)
     yield from (f"{key}: must be from 0 to 1" for key in flat if "drop" in key and not 0 <= flat[key] < 1)
+    yield from (f"{key}: must be above 0" for key in _OPTIONAL if flat[key] is not None and flat[key] < 1)
+    if len(flat["model.latent_temp"]) != 3 or min(flat["model.latent_temp"]) <= 0:
+        yield "model.latent_temp: must be three numbers above 0: the first temperature, the last, and its decay"
     model, task, frequency = settings["model"], settings["task"], flat["optimization.update_freq"]
     if len(frequency) != 1 or frequency[0] < 1:
         yield "optimization.update_freq: must be one number above 0, the batches in an update over all devices"
@@ -120,8 +125,6 @@ def _ranges(settings: Settings) -> Iterator[str]:
         yield "optimization.lr: must be one number, 0 or more"
     if len(settings["criterion"]["loss_weights"] or "  ") not in (1, 2):
         yield "criterion.loss_weights: must be the weights of the diversity loss and of the feature penalty"
-    if settings["distributed_training"]["ddp_backend"] not in ("legacy_ddp", "no_c10d", "pytorch_ddp", "c10d"):
-        yield "distributed_training.ddp_backend: must be legacy_ddp or pytorch_ddp"
     if wrong:
         return
     for key in ("encoder_attention_heads", "conv_pos_groups"):
@@ -162,7 +165,7 @@ def resolve(given: Mapping[str, Any], problems: list[str]) -> Settings:
     for key, value in (DEFAULTS | dict(given) | {key: value for key, (value, _) in FIXED.items()}).items():
         if key not in known:
             nearest = [name for name in known if name.endswith("." + key.rpartition(".")[2])]
-            nearest = nearest or difflib.get_close_matches(key, known, n=1)
+            nearest = nearest or difflib.get_close_matches(key, [*known, *Recipe.model_fields], n=1)
             problems.append(f"{key}: fairseq has no such key." + (f" Did you mean '{nearest[0]}'?" if nearest else ""))
             continue
         try:

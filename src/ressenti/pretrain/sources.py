@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ressenti.base.errors import InputError, unknown
-from ressenti.checkpoints.record import SpeechKind
 from ressenti.corpora.cards import Card, card_names, load_card
 from ressenti.corpora.index import find_index
 from ressenti.corpora.items import Item
@@ -13,8 +12,8 @@ from ressenti.corpora.reading import find_reader, stream_items
 from ressenti.corpora.speech.layouts import layout_of
 from ressenti.pretrain.recipe import SourceSpec
 
-KINDS: dict[str, SpeechKind] = {"mls": "read", "commonvoice": "read", "voxpopuli": "broadcast"}
-"""What a layout says of its speech, where no card and no recipe does."""
+CARDED = ("mls", "commonvoice", "voxpopuli")
+"""Layouts that belong to one corpus, whose card then describes the folder."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Located:
 
 
 def locate(spec: SourceSpec) -> Located:
-    card = load_card(spec.name) if spec.name in card_names() else None
+    card = load_card(spec.name.lower()) if spec.name.lower() in card_names() else None
     index = find_index(card) if card and not spec.path else None
     if spec.path or index:
         root = index.root if index else Path(str(spec.path))
@@ -43,9 +42,10 @@ def locate(spec: SourceSpec) -> Located:
         raise InputError(f"there is no folder {root}, where the source '{spec.name}' should be.")
     layout = spec.layout or (card.reader if card else layout_of(root))
     find_reader(layout)
-    known = {"layout": layout, "kind": KINDS.get(layout, "unknown")}
+    card = card or (load_card(layout) if layout in CARDED else None)
+    known = {"layout": layout, "kind": "unknown"}
     if card:
-        kind = card.speech or ("synthetic" if card.synthetic else known["kind"])
+        kind = card.speech or ("synthetic" if card.synthetic else "unknown")
         known |= {"kind": kind, "licence": card.licence, "credit": card.credit}
     filled = spec.model_copy(update={key: getattr(spec, key) or value or None for key, value in known.items()})
     return Located(filled, root, card, index.options if index else {})

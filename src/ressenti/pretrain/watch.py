@@ -48,7 +48,7 @@ class Watch:
     def validated(self, update: int, figures: Figures) -> bool:
         """Report a validation, and say whether its weights may be kept as the best."""
         self.curves.add("valid", update, asdict(figures))
-        note(f"update {update:,}/{self.total:,}, validation: {figures}")
+        note(f"update {update:,}/{self.total:,}, validation: {figures}, {figures.information:.2f} bits learnt")
         problem = trouble(figures, self.model)
         self.warn(update, problem)
         if update == self.total or time.monotonic() - self.drawn > REDRAW:
