@@ -38,6 +38,7 @@ def test_only_a_rerun_catches_invented_statistics(cli, tmp_path):
 
     assert "nothing could be rerun" in cli(*rerun).err
     assert "are not those that it was scored with" in cli(*rerun, "--model", other).err
+    assert "whose record is trusted" in cli(*rerun, "--model", model, "--record").err
     assert ": confirmed" in cli(*rerun, "--model", model).out
     invent(path)
     assert cli("verify", path).status == 0

@@ -97,8 +97,9 @@ def rerun(
     results: Sequence[Found], model: str | None, tables: Sequence[str], record: bool, device: str | None
 ) -> Iterator[Outcome]:
     """Yields each result's outcome as it comes, then stops with an error if any differs or none could be rerun."""
-    if record and not all(one.board for one in results):
-        raise InputError("--record marks results that are on a board. Give a path inside leaderboard/.")
+    public = layout.public_board().resolve()
+    if record and not all(one.board and one.board.resolve() == public for one in results):
+        raise InputError(f"--record marks results on the one board whose record is trusted. Give a path in {public}.")
     tasks = {name: name for name in task_names()} | {load_task(table).info.name: table for table in tables}
     by_model = defaultdict(list)
     for one in results:

@@ -31,9 +31,9 @@ class Submission:
 
 
 def nearest_board() -> Path:
-    """The leaderboard/ of the checkout that the user is in, or else a new one here."""
+    """The leaderboard/ of the checkout that the user is in, or else the one here."""
     name = layout.public_board().name
-    above = (folder / name for folder in (Path(), *Path.cwd().parents))
+    above = (folder / name for folder in (Path(), *Path.cwd().parents) if (folder / ".git").exists())
     return next((board for board in above if layout.is_board(board)), Path(name))
 
 
