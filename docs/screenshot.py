@@ -17,6 +17,6 @@ if __name__ == "__main__":
         page = browser.new_page(viewport={"width": 1280, "height": 800}, color_scheme="light")
         page.goto(build_site(board, Path(scratch) / "site").as_uri())
         plots = page.locator("#figures").bounding_box()
-        clip = {"x": 0, "y": 0, "width": 1280, "height": plots["y"] + plots["height"] + 24}
-        page.screenshot(path=PICTURE, full_page=True, clip=clip, timeout=120_000)
+        page.set_viewport_size({"width": 1280, "height": round(plots["y"] + plots["height"]) + 24})
+        page.screenshot(path=PICTURE, timeout=120_000)
     print(PICTURE)

@@ -160,6 +160,12 @@ def test_no_page_is_wider_than_the_screen(visit, site, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
 
 
+def test_the_plot_is_drawn_in_a_frame_of_almost_no_width(visit, site):
+    """Its axis once took steps of negative length there, and the page hung."""
+    page = visit(site, viewport={"width": 1, "height": 1})
+    assert page.locator("#plot circle").count() == 4
+
+
 def test_a_long_table_starts_short_and_an_empty_board_opens(visit, public, tmp_path):
     assert "No results yet" in visit(build_site(load_board([public]), tmp_path / "site").parent).inner_text("main")
     put(public / "results", *(simulated(f"m{n}", private_task("mine"), n / 70, layers=1) for n in range(65)))

@@ -31,7 +31,8 @@ function labelPoints(points, wanted, width) {
   });
 }
 
-function scatter(rows, key, width) {
+function scatter(rows, key, room) {
+  const width = Math.max(room, 280); // the axes need this much; in less room the picture is scaled down
   const known = rows.filter((row) => row.model[key] !== null), left = rows.length - known.length;
   const omitted = left ? ` ${left} without this figure ${left > 1 ? "are" : "is"} left out.` : "";
   if (!known.length) return [el("p", { class: "aside" }, `No ranked model to plot.${omitted}`)];
