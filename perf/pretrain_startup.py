@@ -12,16 +12,18 @@ import json
 import resource
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 
-def synthetic_survey(folder, count, language, seed):
+def synthetic_survey(count, source):
     import numpy as np
 
     from ressenti.pretrain.index import FILE, SEGMENT, Paths, pack
     from ressenti.pretrain.survey import Survey
 
-    random = np.random.default_rng(seed)
+    folder, language = source.root, source.spec.name
+    random = np.random.default_rng(list(language.encode()))
     segments, files = np.zeros(count, SEGMENT), np.zeros(count, FILE)
     segments["file"] = np.arange(count)
     segments["samples"] = files["samples"] = (random.gamma(3, 2.8, count).clip(1, 30) * 16_000).astype(int)
@@ -39,6 +41,7 @@ def main():
 
     import numpy as np
     import soundfile
+    import torch
 
     from ressenti.pretrain import loop, planning, plugin, session
     from ressenti.pretrain.index import load_index
@@ -50,14 +53,14 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder, languages = Path(scratch), ("fr", "de", "en")
         soundfile.write(folder / "one.flac", np.random.default_rng(0).uniform(-0.1, 0.1, 30 * 16_000), 16_000)
-        sources = [{"name": name, "path": scratch, "layout": "folder", "hours": 2300} for name in languages]
+        sources = [{"name": name, "path": scratch, "layout": "folder", "hours": 2330} for name in languages]
         (folder / "mix.yaml").write_text(json.dumps({"extends": "tiny", "temperature": 2, "data": sources}))
         order = read_order(Request(folder / "mix.yaml", changes=["validation=0.01"]))
         checked = planning.check(order)
-        surveys = [synthetic_survey(folder, count // 3, name, seed) for seed, name in enumerate(languages)]
-        planning.write_plan(planning.make_plan(order, checked, surveys), "mix", folder)
+        survey = partial(synthetic_survey, count // len(languages))
+        planning.write_plan(planning.make_plan(order, checked, survey), "mix", folder)
         index = load_index(folder / INDEX)
-        settings = session.placed(checked.settings, plugin.torch.device("cpu"), Team())
+        settings = session.placed(checked.settings, torch.device("cpu"), Team())
         first = Schedule(index.train, index.rates, loop.batch_shape(settings), settings["common"]["seed"]).draw(0)
         for path in {Path(index.paths[file]) for file in index.train["file"][first.rows].tolist()}:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -185,3 +185,17 @@ def test_the_training_speakers_of_a_fixed_split_may_be_trained_on(cli, tmp_path,
 
     statuses = [cli("pretrain", "tiny", "--data", corpus / f"voice{n}", "--dry-run").status for n in range(5)]
     assert statuses == [0, 0, 0, 2, 2]
+
+
+def test_a_number_in_quotes_is_a_number(tmp_path):
+    (tmp_path / "a.yaml").write_text("extends: base\nfairseq: {optimization: {max_update: '64000'}}")
+    assert settings_of(tmp_path / "a.yaml", updates=1000)["lr_scheduler"]["warmup_updates"] == 500
+
+
+def test_a_folder_gets_a_corpuss_credit_by_its_layout_and_not_by_its_name(test_data, tmp_path):
+    from ressenti.pretrain.planning import check
+
+    (tmp_path / "epac").mkdir()
+    folders = [str(test_data / "speech" / "commonvoice" / "fr"), str(tmp_path / "epac")]
+    found = [(s.spec.layout, s.spec.kind, s.spec.licence) for s in check(read_order(Request("tiny", folders))).sources]
+    assert found == [("commonvoice", "read", "CC0"), ("folder", "unknown", None)]

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
@@ -43,7 +44,9 @@ class Paths:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls.of(np.concatenate([part.text for part in parts]))
+        starts = accumulate((len(part.text) for part in parts), initial=0)
+        ends = np.concatenate([part.ends + start for part, start in zip(parts, starts, strict=False)])
+        return cls(np.concatenate([part.text for part in parts]), ends)
 
     def __getitem__(self, number: int) -> str:
         return os.fsdecode(self.text[self.ends[number - 1] + 1 if number else 0 : self.ends[number]].tobytes())

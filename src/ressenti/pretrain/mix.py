@@ -80,9 +80,10 @@ def _held_out(segments: Table, units: NDArray[np.uint64], share: float, largest:
     return chosen[unit]
 
 
-def _split(segments: Table, files: Table, share: float) -> tuple[Mask, str]:
+def _split(segments: Table, surveys: Sequence[Survey], share: float) -> tuple[Mask, str]:
     """By speaker where speakers are known, and by less only where that would leave nothing on one side."""
-    recordings, named = files["fingerprint"][segments["file"]], segments["speaker"] != 0
+    recordings = np.concatenate([survey.files["fingerprint"] for survey in surveys])[segments["file"]]
+    named = segments["speaker"] != 0
     by_speaker = "speaker" if named.all() else "speaker, or by recording where speakers are unknown"
     ways = {
         by_speaker if named.any() else "recording": np.where(named, segments["speaker"], recordings),
@@ -116,7 +117,6 @@ def _rates(hours: NDArray[np.float64], groups: Sequence[Group], temperature: flo
 
 def make_mix(recipe: Recipe, sources: Sequence[Located], surveys: Sequence[Survey], shortest: int) -> Mix:
     segments, groups = _gathered(sources, surveys)
-    files = np.concatenate([survey.files for survey in surveys])
     first = np.zeros(len(segments), bool)
     first[np.unique(segments["fingerprint"], return_index=True)[1]] = True
     long = segments["samples"] >= shortest
@@ -124,10 +124,11 @@ def make_mix(recipe: Recipe, sources: Sequence[Located], surveys: Sequence[Surve
     segments = segments[first & long]
     if not len(segments):
         raise InputError(f"no segment lasts {shortest / RATE:g} s. Lower task.min_sample_size, or add longer speech.")
-    held, held_out_by = _split(segments, files, recipe.validation)
-    valid, train = segments[held], segments[~held]
-    if not len(train := train[_within_caps(train, groups)]):
+    held, held_out_by = _split(segments, surveys, recipe.validation)
+    valid, segments = segments[held], segments[~held]
+    if not len(segments := segments[_within_caps(segments, groups)]):
         raise InputError("the recipe's caps in `hours` leave nothing to train on. Raise them.")
-    rates = _rates(hours_by_group(train, len(groups)), groups, recipe.temperature)
-    index = Index(train, valid, Paths.joined([survey.paths for survey in surveys]), rates)
+    rates = _rates(hours_by_group(segments, len(groups)), groups, recipe.temperature)
+    files = np.concatenate([survey.files for survey in surveys])
+    index = Index(segments, valid, Paths.joined([survey.paths for survey in surveys]), rates)
     return Mix(index, groups, files, held_out_by, [entry for survey in surveys for entry in survey.left_out], dropped)

@@ -54,6 +54,7 @@ def _attend(attention: Any, x: Tensor) -> Tensor:
     packed = functional.linear(x, torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts]))
     query, key, value = (part.transpose(1, 2) for part in packed.unflatten(2, (3, attention.num_heads, -1)).unbind(2))
     dropout = attention.dropout_module.p if attention.training else 0.0
+    mixed: Tensor
     if dropout and not x.is_cuda:  # torch has no fused kernel for this, and its fallback copies all to float32
         mixed = functional.dropout(((query * attention.scaling) @ key.mT).softmax(dim=-1), dropout) @ value
     else:
@@ -71,7 +72,8 @@ def _block(layer: Any, x: Tensor, keep: Tensor | None) -> Tensor:
     x = x if first else layer.self_attn_layer_norm(x)
     inner = functional.gelu(layer.fc1(layer.final_layer_norm(x) if first else x))
     x = x + layer.dropout3(layer.fc2(layer.dropout2(inner)))
-    return x if first else layer.final_layer_norm(x)
+    x = x if first else layer.final_layer_norm(x)
+    return x
 
 
 def _context(encoder: Any, x: Tensor, masked: Tensor) -> Tensor:
@@ -84,7 +86,7 @@ def _context(encoder: Any, x: Tensor, masked: Tensor) -> Tensor:
         for layer in layers:
             x = _block(layer, x, masked if layer is layers[-1] else None)
     x = x if layers else _frames(x, masked)
-    return encoder.layer_norm(x) if encoder.layer_norm_first else x  # type: ignore[no-any-return]
+    return encoder.layer_norm(x) if encoder.layer_norm_first else x
 
 
 def _perplexity(shares: Tensor) -> Tensor:

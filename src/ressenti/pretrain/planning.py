@@ -1,7 +1,7 @@
 """All that is settled before the first update: fairseq's configuration, the mix of speech, and the record of both."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -106,22 +106,20 @@ def check(order: Order) -> Checked:
     return Checked(settings, sources, origin, inherited)
 
 
-def survey_sources(order: Order, checked: Checked) -> list[Survey]:
+def _surveys(order: Order, checked: Checked, survey: Callable[[Located], Survey]) -> list[Survey]:
     problems: list[str] = []
     surveys = []
     for source in checked.sources:
         with collecting(problems):
-            surveys.append(_surveyed(source))
+            surveys.append(survey(source))
     _refuse(order, problems)
     return surveys
 
 
-def make_plan(order: Order, checked: Checked, surveys: list[Survey] | None = None) -> Plan:
+def make_plan(order: Order, checked: Checked, survey: Callable[[Located], Survey] = _surveyed) -> Plan:
     settings, sources, origin = checked.settings, checked.sources, checked.origin
     assert order.recipe
-    mix = make_mix(
-        order.recipe, sources, surveys or survey_sources(order, checked), settings["task"]["min_sample_size"]
-    )
+    mix = make_mix(order.recipe, sources, _surveys(order, checked, survey), settings["task"]["min_sample_size"])
     overlap = find_overlap(mix)
     refuse_unasked(overlap, order.recipe.allow_test_speakers)
     hours = hours_by_group(mix.index.train, len(mix.groups))

@@ -62,7 +62,7 @@ def joined(device: torch.device) -> Iterator[Team]:
         yield Team()
         return
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    control = distributed.new_group(backend="gloo", timeout=PREPARATION)
+    control: Any = distributed.new_group(backend="gloo", timeout=PREPARATION)
     yield Team(distributed.get_rank(), distributed.get_world_size(), control)
     # Not after an error: the others may be inside a collective, and torchrun ends them.
     distributed.barrier(control)

@@ -78,9 +78,12 @@ def _lowered(content: Mapping[Any, Any], path: Path) -> dict[str, Any]:
 
 
 def _dotted(content: Mapping[Any, Any], path: Path, prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in _lowered(content, path).items():
-        flat |= _dotted(value, path, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        if isinstance(value, dict):
+            flat |= _dotted(value, path, f"{prefix}{key}.")
+        else:  # fairseq takes a number in quotes for a number, so the schedule's stretching must too
+            flat[prefix + key] = _value(value) if value and isinstance(value, str) else value
     return flat
 
 

@@ -71,7 +71,7 @@ def run(order: Order, folder: Path, identity: dict[str, Any]) -> tuple[int, int,
             checked = None if started else check(order)
             settings = checked.settings if checked else configure(order, started.inherited if started else {})
             _check_team(settings, device, team)
-            plan = checked and make_plan(order, checked)
+            plan = make_plan(order, checked) if checked else None
             stack.enter_context(holding(folder))
             if plan and not started_run(folder, identity):  # another launch may have got there in the meantime
                 write_run(Run(identity=identity, inherited=plan.inherited), folder)

@@ -53,7 +53,7 @@ def slurm_script(request: Request, folder: Path, size: str) -> str:
     from ressenti.pretrain.session import check_size
 
     check_size(check(order).settings, nodes * gpus)
-    options = [("--out", folder), ("--updates", request.updates), ("--from", request.origin)]
+    options: list[tuple[str, object]] = [("--out", folder), ("--updates", request.updates), ("--from", request.origin)]
     options += [("--data", name) for name in request.data] + [("--set", change) for change in request.changes]
     arguments = [f"{option}={value}" for option, value in options if value is not None]
     exported = [name for name in ("RESSENTI_HOME", "RESSENTI_PATH") if name in os.environ]

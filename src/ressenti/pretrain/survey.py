@@ -66,7 +66,8 @@ def _hash(text: str) -> int:
 
 
 def _decode(recordings: Sequence[Recording]) -> Survey:
-    segments, files, paths, left_out = [], [], [], []
+    segments, paths, left_out = [], [], []
+    files: list[tuple[int, int, Table]] = []
     languages: dict[str | None, int] = {}
     for path, spans in recordings:
         try:

@@ -72,7 +72,8 @@ def _nearest(transcript: Path, candidates: list[Path]) -> Path:
 
 def read(root: Path) -> Iterator[Item]:
     """Audio and transcripts pair by name, wherever each lies. A recording with no usable transcript is read whole."""
-    recordings, transcripts = defaultdict(list), []
+    recordings: dict[str, list[Path]] = defaultdict(list)
+    transcripts: list[Path] = []
     for path in files_named(root, lambda name: is_audio(name) or is_transcript(name)):
         (transcripts if is_transcript(path.name) else recordings[path.stem.lower()]).append(path)
     if not transcripts:
