@@ -1,6 +1,6 @@
 description: >-
-  `small` on the little open French speech that is quick to get, in batches sized for a GPU. It shows that pretraining
-  learns. So few voices support no claim about French.
+  `small` on the little open French speech that is quick to get, for about 40 minutes of one core. It shows that
+  pretraining learns. So few voices support no claim about French.
 extends: small
 validation: 0.15
 data:
@@ -20,23 +20,21 @@ data:
     licence: BSD-style
     credit: Armelle Desjardins and Michel Gutierrez
 fairseq:
-  # Under an hour of speech is heard hundreds of times, hence more dropout and decay than in `small`.
+  # So short a run gains more from many small updates than from dropout.
   model:
-    dropout: 0.15
-    attention_dropout: 0.1
-    encoder_layerdrop: 0.05
-    latent_temp: [2.0, 0.5, 0.99985]
-  optimizer:
-    weight_decay: 0.05
+    dropout: 0.05
+    dropout_input: 0
+    latent_temp: [2.0, 0.5, 0.9998]
+  task:
+    max_sample_size: 48000
   dataset:
-    max_tokens: 2048000
+    max_tokens: 256000
     validate_interval_updates: 500
   optimization:
-    max_update: 10000
+    max_update: 7500
   lr_scheduler:
-    warmup_updates: 800
+    warmup_updates: 400
   checkpoint:
-    save_interval_updates: 2000
     keep_interval_updates: -1
   common:
     log_interval: 50

@@ -1,13 +1,13 @@
-description: A model of 3M parameters, for a laptop. Its norms are those of `large`, which bear a high learning rate.
+description: A model of 2M parameters, for a laptop. Its norms are those of `large`, which bear a high learning rate.
 extends: base
 validation: 0.05
 fairseq:
   model:
-    conv_feature_layers: "[(64, 10, 5), (64, 3, 2)] + [(128, 3, 2)] * 3 + [(192, 2, 2)] * 2"
+    conv_feature_layers: "[(32, 10, 5)] + [(64, 3, 2)] * 2 + [(128, 3, 2)] * 2 + [(128, 2, 2)] * 2"
     extractor_mode: layer_norm
     conv_bias: true
     layer_norm_first: true
-    encoder_layers: 6
+    encoder_layers: 4
     encoder_embed_dim: 192
     encoder_ffn_embed_dim: 768
     encoder_attention_heads: 4
