@@ -6,6 +6,7 @@ import pytest
 
 from ressenti.base.errors import InputError
 from ressenti.benchmark.runner import evaluate
+from ressenti.checkpoints.export import export
 from ressenti.recogniser.fitting import fit
 from ressenti.recogniser.prediction import predict
 from ressenti.recogniser.storage import read_recogniser
@@ -83,6 +84,13 @@ def test_it_finds_its_own_encoder_and_refuses_any_other(tmp_path, cli, monkeypat
         ran = cli("predict", work / "out", clip)
         assert (ran.status, ran.out) == (2, "")
         assert cause in ran.err
+
+
+def test_a_checkpoint_and_its_export_are_one_encoder(test_data, tmp_path):
+    checkpoint, clip = test_data / "checkpoints/tiny_large.pt", tmp_path / "tones-hugo-1.wav"
+    fit(checkpoint, tone_table(tmp_path / "tones.csv"), tmp_path / "out")
+    exported = export(checkpoint, tmp_path / "export")
+    assert predict(tmp_path / "out", clip, model=exported) == predict(tmp_path / "out", clip)
 
 
 def test_an_encoder_object_must_be_given_again(tmp_path):

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 import soxr
 
+from ressenti.base.errors import InputError
 from ressenti.corpora.audio import RATE, read_audio
 from ressenti.corpora.items import Clip
+from ressenti.recogniser.demo.live import open_demo
 from ressenti.recogniser.prediction import predict
 
 BYTES = {"Content-Type": "application/octet-stream"}
@@ -34,6 +36,11 @@ def test_a_stream_is_answered_as_it_comes_and_as_predict_answers(rate, tolerance
     for (when, answer), expected in zip(answers, predict(moods, talk[0])[0]["segments"], strict=True):
         assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=tolerance)
         assert expected["end"] < when < expected["end"] + 0.55
+
+
+def test_a_short_file_of_two_sentences_gets_two_answers(moods, talk, serve):
+    found = events(serve(moods), "/clip", read_audio(Clip(talk[0]))[: 8 * RATE])
+    assert [one["label"] for one in found if "label" in one] == ["anger", "sadness"]
 
 
 def test_it_answers_only_its_own_page(tones, serve):
@@ -80,3 +87,14 @@ def test_the_command_listens_on_loopback_and_names_a_busy_port(tones, cli, monke
         ran = cli("demo", tones("label"), "--port", taken.getsockname()[1])
     assert ran.status == 2
     assert "another --port" in ran.err
+
+
+def test_without_the_default_whisper_it_says_so_and_goes_on(tones, monkeypatch, capsys):
+    def offline(name):
+        raise InputError(f"the hub did not give {name}")
+
+    monkeypatch.setattr("ressenti.studies.transcripts.whisper.download", offline)
+    assert open_demo(tones("label"), device="cpu").about()["whisper"] is None
+    assert "no transcript: the hub did not give openai/whisper-tiny" in capsys.readouterr().err
+    with pytest.raises(InputError, match="whisper-base"):
+        open_demo(tones("label"), whisper="openai/whisper-base")

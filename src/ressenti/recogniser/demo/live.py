@@ -1,6 +1,6 @@
 """What the demo answers: events, each sent as soon as it is known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from ressenti.recogniser.description import COVERAGE
 from ressenti.recogniser.framing import framed, splitter
 from ressenti.recogniser.prediction import silent
 from ressenti.recogniser.recogniser import Recogniser, load_recogniser
-from ressenti.studies.transcripts.segments import Splitter
+from ressenti.studies.transcripts.segments import Segment, Splitter
 from ressenti.studies.transcripts.whisper import Whisper
 
 LONGEST_SEGMENT = 20.0
@@ -75,13 +75,19 @@ class Demo:
                 yield {"event": "emotion", **recogniser.decide(heard, text)}
             yield {"event": "transcript", "text": text}
 
+    def _answer_each(self, segments: Iterable[Segment], language: str) -> Iterator[Event]:
+        for one in segments:
+            yield from self._answer(framed(one, self.recogniser.description.framing), one.wave, *one.seconds, language)
+
     def clip(self, wave: Wave, language: str) -> Iterator[Event]:
-        """A short file at 16 kHz, judged whole as `predict` does."""
+        """A short file at 16 kHz. If it holds one sentence, it is judged whole, as `predict` does."""
         if len(wave) > LONGEST_SEGMENT * RATE:
             raise InputError(f"a clip may last {LONGEST_SEGMENT:g} s. Send a longer one as a stream.")
-        if len(wave) and not silent(wave):
-            speech = splitter(self.recogniser.description.framing).feed(wave, last=True)
-            yield from self._answer(wave, wave if speech else None, 0, len(wave) / RATE, language)
+        segments = splitter(self.recogniser.description.framing).feed(wave, last=True)
+        if len(segments) > 1:
+            yield from self._answer_each(segments, language)
+        elif len(wave) and not silent(wave):
+            yield from self._answer(wave, wave if segments else None, 0, len(wave) / RATE, language)
 
     def listen(self, name: str, rate: int, offset: int, wave: Wave, last: bool, language: str) -> Iterator[Event]:
         """The next block of a stream. `offset` counts the samples sent before it, so that no gap goes unnoticed."""
@@ -98,16 +104,18 @@ class Demo:
             self._streams[name] = stream
         for abandoned in list(self._streams)[:-MAX_STREAMS]:
             del self._streams[abandoned]
-        for one in stream.splitter.feed(
-            stream.resampler.resample_chunk(wave, last) if stream.resampler else wave, last
-        ):
-            yield from self._answer(framed(one, framing), one.wave, *one.seconds, language)
+        block = stream.resampler.resample_chunk(wave, last) if stream.resampler else wave
+        yield from self._answer_each(stream.splitter.feed(block, last), language)
         yield {"event": "activity", "speaking": stream.splitter.speaking}
 
     def read(self, text: str) -> Iterator[Event]:
         if len(text) > MAX_TEXT:
             raise InputError(f"a text may hold {MAX_TEXT:,} characters.")
         yield {"event": "emotion", **self.recogniser.decide(text=text)}
+
+    def close(self) -> None:
+        """soxr reports, as a leak, any resampler that is still alive when Python exits."""
+        self._streams.clear()
 
 
 def open_demo(
@@ -120,7 +128,7 @@ def open_demo(
 ) -> Demo:
     """Load every model and run it once, so that the first answer is as quick as the others."""
     recogniser, listener = load_recogniser(folder, model=model, text_model=text_model, device=device), None
-    if str(whisper).lower() != "none":
+    if whisper is None or str(whisper).lower() != "none":
         size = "tiny" if choose_device(device) == "cpu" else "small"
         try:
             listener = recogniser.whisper(whisper, f"openai/whisper-{size}", device)

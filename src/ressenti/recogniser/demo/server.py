@@ -5,7 +5,7 @@ import json
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from socketserver import TCPServer
@@ -143,4 +143,5 @@ def serving(host: str, port: int, open_demo: Callable[[], Demo]) -> Iterator[Ser
         server.demo = open_demo()
         if not ipaddress.ip_address(str(server.server_address[0])).is_loopback:
             note(f"warning: anyone who can reach {host} can use this recogniser, and their audio travels unencrypted.")
-        yield server
+        with closing(server.demo):
+            yield server

@@ -41,6 +41,8 @@ class Whisper:
         if not local.exists() and not _HUB_NAME.fullmatch(self.name):
             raise InputError(f"there is no Whisper model at {model}. {_REMEDY}")
         self.folder = local if local.exists() else download(self.name)
+        # `download` leaves out merges.txt, which a tokenizer saved the old way needs.
+        self._tokenizer_source = self.folder if local.exists() or (self.folder / "tokenizer.json").exists() else model
         try:
             self._settings = json.loads((self.folder / "generation_config.json").read_bytes())
             self._plain = self._settings["no_timestamps_token_id"]
@@ -80,7 +82,7 @@ class Whisper:
             model, report = transformers.WhisperForConditionalGeneration.from_pretrained(
                 self.folder, dtype=torch.float32, output_loading_info=True
             )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self._tokenizer_source, trust_remote_code=False)
         except Exception as error:  # each file format has its own errors
             raise InputError(f"{self.name} cannot be loaded ({error}). Save or download it again.") from error
         if report["missing_keys"] or len(tokenizer) <= self._plain:

@@ -41,7 +41,8 @@ function scale({ value, interval }, { span, coverage }) {
   ];
 }
 
-function curve({ trace: { value: values } }, { span }) {
+function curve({ trace: { value: values } }, about) {
+  const span = [Math.min(...values, ...about.span), Math.max(...values, ...about.span)];
   const [svg, line] = ["svg", "polyline"].map(tag => document.createElementNS("http://www.w3.org/2000/svg", tag));
   svg.setAttribute("viewBox", `0 -2 ${Math.max(1, values.length - 1)} 104`);
   svg.setAttribute("preserveAspectRatio", "none");
