@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from ressenti.encoders.interface import Encoder as Encoder
     from ressenti.encoders.interface import EncoderInfo as EncoderInfo
     from ressenti.encoders.loading import load_encoder as load_encoder
+    from ressenti.pretrain.launch import run_recipe as run_recipe
+    from ressenti.recogniser.fitting import fit as fit
+    from ressenti.recogniser.prediction import predict as predict
+    from ressenti.recogniser.recogniser import load_recogniser as load_recogniser
+    from ressenti.results.compare import compare as compare
+    from ressenti.studies.runner import run_study as run_study
 
 # Each name is imported on first use, so that commands which need no torch never load it.
 _HOMES = {
@@ -21,6 +27,12 @@ _HOMES = {
     "export": "checkpoints.export",
     "extract": "encoders.arrays",
     "load_encoder": "encoders.loading",
+    "compare": "results.compare",
+    "fit": "recogniser.fitting",
+    "predict": "recogniser.prediction",
+    "load_recogniser": "recogniser.recogniser",
+    "run_study": "studies.runner",
+    "run_recipe": "pretrain.launch",
 }
 
 

@@ -14,6 +14,7 @@ from ressenti.encoders.features import encode_share, features
 from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.views import Frames, Moments, Steps
 from ressenti.encoders.workers import Worker, worker
+from ressenti.studies.transcripts.speech import transcripts_folder
 from tests.support.encoders import Sampler, noise, save_model, write_clip
 
 
@@ -162,5 +163,8 @@ def test_the_cache_is_shown_and_pruned_by_model(cli, clips):
     assert len(entries()) == 17
     cli("cache", "prune", "--model", "sampler")
     assert len(entries()) == 5
+    transcripts_folder().mkdir()
+    (transcripts_folder() / "said.json").write_text("{}")
+    assert "Whisper's transcripts" in cli("cache").out
     cli("cache", "prune", "--all")
-    assert entries() == []
+    assert (entries(), transcripts_folder().exists()) == ([], False)

@@ -8,7 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ressenti.base.errors import InputError, unknown
+from ressenti.base.home import cache_folder
 from ressenti.encoders.cache import LABEL, features_folder, size_text
+
+OTHERS = {"transcripts": "Whisper's transcripts", "segments": "prepared pretraining speech"}
+"""The cache's other folders, which only `--all` deletes."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,10 @@ def shelves() -> list[Shelf]:
     return sorted(found, key=lambda shelf: shelf.idle_days)
 
 
+def _size(folder: str) -> int:
+    return sum(path.stat().st_size for path in (cache_folder() / folder).rglob("*") if path.is_file())
+
+
 def report() -> str:
     held = shelves()
     wide = max([5, *(len(shelf.name) for shelf in held)])
@@ -46,7 +54,9 @@ def report() -> str:
         for shelf in held
     ]
     heading = [f"{'model':{wide}}  precision    entries       size  last used"] if held else []
-    return "\n".join([*heading, *rows, f"{size_text(sum(shelf.size for shelf in held))} in {features_folder()}"])
+    total = f"{size_text(sum(shelf.size for shelf in held))} of features in {features_folder()}"
+    others = [f"{size_text(size)} of {what}" for folder, what in OTHERS.items() if (size := _size(folder))]
+    return "\n".join([*heading, *rows, total, *others])
 
 
 def prune(model: str | None, idle_days: float | None, keep_gb: float | None, everything: bool) -> str:
@@ -67,4 +77,8 @@ def prune(model: str | None, idle_days: float | None, keep_gb: float | None, eve
             freed += shelf.size
         else:
             kept += shelf.size
-    return f"deleted {size_text(freed)}; {size_text(kept)} is left"
+    for folder in OTHERS if everything else ():
+        if size := _size(folder):
+            shutil.rmtree(cache_folder() / folder)
+            freed += size
+    return f"deleted {size_text(freed)}; {size_text(kept)} of features is left"

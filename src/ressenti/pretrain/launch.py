@@ -1,6 +1,7 @@
 """The way in. torch and fairseq are imported only once there is something to do."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,3 +54,18 @@ def pretrain(request: Request, folder: Path) -> Outcome:
         command = shlex.join(["ressenti", "evaluate", str(folder), "--suite", "open"])
         note(f"Finished: {folder / LAST}.{lacking} Score it with: {command}")
     return Outcome(folder, updates, stopped_by)
+
+
+def run_recipe(
+    recipe: str | Path,
+    out: str | Path,
+    *,
+    data: Sequence[str | Path] = (),
+    updates: int | None = None,
+    changes: Sequence[str] = (),
+    origin: str | Path | None = None,
+    device: str | None = None,
+) -> Outcome:
+    """`ressenti pretrain` from Python. `changes` are its --set options, and `origin` its --from."""
+    sources = [str(source) for source in ([data] if isinstance(data, str) else data)]
+    return pretrain(Request(recipe, sources, updates, changes, Path(origin) if origin else None, device), Path(out))

@@ -24,7 +24,7 @@ def prune(
     model: Annotated[str | None, typer.Option(help="Only this model's features.")] = None,
     days: Annotated[float | None, typer.Option(min=0, help="Only features unused for this many days.")] = None,
     keep_gb: Annotated[float | None, typer.Option(min=0, help="Keep the most recently used, up to this size.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Delete all features.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Delete all, transcripts included.")] = False,
 ) -> None:
     """Delete cached features. They are computed again when needed."""
     from ressenti.encoders import cache_report
