@@ -72,9 +72,7 @@ def _block(layer: Any, x: Tensor, keep: Tensor | None) -> Tensor:
     x = x if first else layer.self_attn_layer_norm(x)
     inner = functional.gelu(layer.fc1(layer.final_layer_norm(x) if first else x))
     x = x + layer.dropout3(layer.fc2(layer.dropout2(inner)))
-    if not first:
-        x = layer.final_layer_norm(x)
-    return x
+    return x if first else layer.final_layer_norm(x)  # type: ignore[no-any-return]
 
 
 def _context(encoder: Any, x: Tensor, masked: Tensor) -> Tensor:
