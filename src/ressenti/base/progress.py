@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 def progress(description: str, total: float, unit: str) -> "tqdm[NoReturn]":
     """A bar with the time left. Quick jobs show none, and a log file gets a line twice a minute."""
-    pause = 0.5 if sys.stderr.isatty() else 30
+    pause, ending = (0.5, "") if sys.stderr.isatty() else (30, "\n")
     return tqdm(
         desc=description,
         total=total,
@@ -18,7 +18,7 @@ def progress(description: str, total: float, unit: str) -> "tqdm[NoReturn]":
         maxinterval=60,
         leave=False,
         smoothing=0.05,
-        bar_format="{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} {unit}, {remaining} left{postfix}",
+        bar_format="{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} {unit}, {remaining} left{postfix}" + ending,
     )
 
 
