@@ -80,6 +80,12 @@ def test_signs_and_digits_keep_names_apart(tmp_path):
     assert load_task(table).info.classes == ("-1", "0", "1", "10")
 
 
+def test_harmless_columns_and_numbered_names_pass(tmp_path):
+    rows = ["a.wav,s1,level 1,2.5,valid,f", "b.wav,s10,level -1,3,valid,m", "c.wav,s100,level 10,1,valid,m"]
+    items = read_table(put(tmp_path / "t.csv", "\n".join(["path,speaker,label,duration,status,gender", *rows])))
+    assert [(item.speaker, item.clip.end) for item in items] == [("s1", None), ("s10", None), ("s100", None)]
+
+
 def test_a_quoted_text_may_run_over_several_lines(tmp_path):
     (item,) = read_table(put(tmp_path / "t.csv", 'path,speaker,label,text\na.wav,1,x,"Oh\nwell, yes, no, ""maybe"""'))
     assert item.text == 'Oh\nwell, yes, no, "maybe"'
@@ -134,6 +140,15 @@ def test_numbers_as_people_write_them(tmp_path, separator, cells, numbers):
         ("path;speaker;value\na.wav;1;1.250\nb.wav;1;0,5", "a decimal or a number of thousands"),
         ('path,speaker,label,text\na.wav,1,x,"Oh\nb.wav,2,y,no\nc.wav,3,y,"so"', "quotation mark is left open"),
         ('path,speaker,label,text\na.wav,1,x,"Oh\nb.wav,2,y\n', "quotation mark is left open"),
+        ('text,path,speaker,label\n"Oh,a.wav,1,x\n"No,b.wav,2,y', "line 2: a quotation mark is left open"),
+        ("path,speaker,label,start,stop\na.wav,1,x,1,2", "column 'stop' but none named 'end'"),
+        ("path,speaker,label,start,duration\na.wav,1,x,1,2", "column 'duration' but none named 'end'"),
+        ("path,speaker,label,begin,end\na.wav,1,x,1,2", "column 'begin' but none named 'start'"),
+        ("path,speaker,label,time_start\na.wav,1,x,1", "column 'time_start' but none named 'start'"),
+        ("path,speaker,label,set\na.wav,1,x,Train\nb.wav,2,x,test", "column 'set' but none named 'split'"),
+        ("path,speaker,label\na.wav,NA,x\nb.wav,Unknown,x", r"(?s)'na' may be anyone.*'unknown' may be anyone"),
+        ("path,speaker,label\na.wav,Actor_01,x\nb.wav,actor 1,x", "speakers 'actor 1' and 'actor_01' may be"),
+        ("path,speaker,label\na.wav,N'Diaye,x\nb.wav,N\u2019Diaye,x", "may be the same"),
         ("path,speaker,trace\na.wav,1,a.csv", "line 2: there is no file"),
     ],
 )

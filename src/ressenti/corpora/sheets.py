@@ -25,8 +25,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _SECONDS = re.compile(r"\s*[(\[](s|sec|secs|seconds?)[)\]]$")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,3})?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_SWALLOWED = re.compile(r"\n.*\.(wav|flac|mp3|ogg|opus|aiff?|au|sph|caf)\b", re.IGNORECASE)
-"""A cell may hold several lines of text, but one that names audio below its first line has taken in other rows."""
+_SWALLOWED = re.compile(r"\.(wav|flac|mp3|ogg|opus|aiff?|au|sph|caf)\b", re.IGNORECASE)
+"""A cell may hold several lines of text, but if it also names audio, it has taken in other rows."""
 _SPACED = re.compile(r"[-+]?[0-9]{1,3}(\s[0-9]{3})+([.,][0-9]*)?")
 
 
@@ -139,7 +139,7 @@ def read_sheet(path: Path, required: Sequence[str] = (), separator: str = ";") -
     try:
         for cells in reader:
             row = [cell.strip() for cell in cells]
-            if any(map(_SWALLOWED.search, row)):
+            if any("\n" in cell and _SWALLOWED.search(cell) for cell in row):
                 problems.append(f"line {line}: a quotation mark is left open, and takes in the rows below")
             elif columns and any(row[len(columns) :]):
                 problems.append(f"line {line}: {len(row)} cells under {len(columns)} columns")

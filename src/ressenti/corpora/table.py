@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -33,6 +33,13 @@ SEXES: dict[str, Sex | None] = {
 }
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "-", "?")
 """What spreadsheets and data frames write in place of a missing label."""
+NOBODY = (*BLANKS, "none", "unknown", "inconnu")
+"""Taken for one more speaker, these would put anyone's voice on both sides of a split."""
+OTHER_WORDS = {
+    "start": {"start", "starttime", "begin", "onset", "début", "debut", "tmin", "xmin"},
+    "end": {"end", "endtime", "stop", "offset", "fin", "tmax", "xmax"},
+}
+LENGTHS = {"duration", "dur", "durée", "length"}
 
 Meaning = TypeVar("Meaning")
 
@@ -47,13 +54,24 @@ def _target(sheet: Sheet) -> str:
     return targets[0]
 
 
+def _meant(sheet: Sheet, column: str) -> Iterator[str]:
+    """Which of `split`, `start` and `end` a column of another name seems to be."""
+    words = re.split(r"[\W_]", column)
+    yield from difflib.get_close_matches(words[0], ("split", "start", "end"), cutoff=0.8)
+    yield from (name for name, others in OTHER_WORDS.items() if others.intersection(words))
+    if "start" in sheet.columns and LENGTHS.intersection(words):
+        yield "end"
+    cells = set(map(plain, set(sheet.cells(sheet.columns.index(column))))) - {""}
+    if len(cells) > 1 and cells <= SPLITS.keys():
+        yield "split"
+
+
 def _other_columns(sheet: Sheet) -> None:
     """Extra columns are harmless, unless one is a misnamed column whose absence would change the score."""
     others = [name for name in sheet.columns if name and name not in COLUMNS]
-    absent = [name for name in ("split", "start", "end") if name not in sheet.columns]
     for name in others:
-        for meant in difflib.get_close_matches(re.split(r"[\W_]", name)[0], absent, n=1, cutoff=0.8):
-            unit = "" if meant == "split" else ", in seconds"
+        for meant in (one for one in _meant(sheet, name) if one not in sheet.columns):
+            unit = "" if meant == "split" else ", in seconds from the audio file's beginning"
             raise InputError(
                 f"{sheet.path} has a column '{name}' but none named '{meant}'. "
                 f"Name it '{meant}'{unit}, or remove it if it is something else."
@@ -82,11 +100,12 @@ def _words(sheet: Sheet, column: str, meanings: Mapping[str, Meaning], problems:
 
 
 def _skeleton(name: str) -> str:
-    """What is left of a name once a typist has dropped its accents, or a spreadsheet its zeros."""
+    """What is left of a name once a typist has dropped its accents, separators or leading zeros."""
     if number := re.fullmatch(r"0*([0-9]+?)([.,]0+)?", name):
         return number[1]
     bare = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", name))
-    return re.sub(r"(?<=[a-z])[ _-](?=[a-z])", "", bare).rstrip(".")
+    joined = re.sub("(?<=[a-z])[ _'\u2019-](?=[a-z0-9])", "", bare)
+    return re.sub("(?<=[a-z])0+(?=[0-9])", "", joined).rstrip(".")
 
 
 def _lookalikes(column: str, names: list[str]) -> list[str]:
@@ -143,6 +162,8 @@ def read_table(path: Path) -> list[Item]:
             problems.append(f"line {line}: no {' and no '.join(empty)}")
         elif plain(rating) in BLANKS:
             problems.append(f"line {line}: {target} '{rating}' stands for a missing one: fill it in, or remove the row")
+        elif speaker in NOBODY:
+            problems.append(f"line {line}: speaker '{speaker}' may be anyone: give another name, or remove the row")
         elif "\0" in cells["path"][row] + rating:
             problems.append(f"line {line}: it holds a null character")
         elif (start or 0) < 0 or (end is not None and end <= (start or 0)):
