@@ -2,6 +2,7 @@ import json
 
 import torch
 
+from ressenti.benchmark import runner
 from ressenti.checkpoints.record import Record, write_record
 from tests.support.scoring import tone_table
 
@@ -29,3 +30,16 @@ def test_all_checkpoints_are_scored_once_in_order_of_updates_and_plotted(cli, te
     assert [(one["model"], one["updates"]) for one in found] == [(f"run/update-{n}", n) for n in (0, 9, 100)]
     assert (tmp_path / "out" / "run.linear.updates.png").stat().st_size > 5000
     assert "3 of 3 already up to date" in cli(*command).out
+
+
+def test_a_checkpoint_replaced_by_training_is_not_scored_under_its_old_updates(cli, test_data, tmp_path, monkeypatch):
+    old, new = ((test_data / "checkpoints" / f"tiny_{name}.pt").read_bytes() for name in ("base", "large"))
+    (run := tmp_path / "run").mkdir()
+    files = {"checkpoint_init.pt": 0, "checkpoint_last.pt": 100}
+    for name in files:
+        (run / name).write_bytes(old)
+    write_record(Record(recipe="tiny", updates=100, sources=(), checkpoints=files), run)
+    monkeypatch.setattr(runner, "draw_result", lambda *_: (run / "checkpoint_last.pt").write_bytes(new))
+    ran = cli("evaluate", run, "--all-checkpoints", "--task", tone_table(tmp_path / "t.csv"), "--json")
+    assert [one["updates"] for one in json.loads(ran.out)] == [0]
+    assert "skipping run/update-100" in ran.err

@@ -95,6 +95,13 @@ def test_features_too_large_to_keep_give_the_same_result(table, undrawn, monkeyp
     assert (kept.layer_statistics, kept.choices) == (read.layer_statistics, read.choices)
 
 
+def test_a_corrected_sex_reaches_the_result(table, undrawn):
+    (first,) = evaluate(Bands(), table)
+    table.write_text(table.read_text().replace(",m\n", ",f\n"))
+    (second,) = evaluate(Bands(), table)
+    assert (second.file, {unit.sex for unit in second.result.units}) == (first.file, {"female"})
+
+
 def test_a_second_run_redoes_nothing_unless_asked_or_the_file_was_spoilt(table, undrawn):
     (first,) = evaluate(Bands(), table)
     written = first.file.stat().st_mtime_ns

@@ -18,7 +18,7 @@ from ressenti.benchmark.jobs import Job, checked_jobs, load_tasks, raise_togethe
 from ressenti.benchmark.pictures import draw_result
 from ressenti.benchmark.places import Subject, claim, existing
 from ressenti.benchmark.predictions import write_predictions
-from ressenti.benchmark.scoring import Outcome, fit_and_test
+from ressenti.benchmark.scoring import Outcome, fit_and_test, folds_for
 from ressenti.checkpoints.record import count_heard
 from ressenti.encoders.device import choose_device
 from ressenti.encoders.features import encode_share, features
@@ -27,9 +27,10 @@ from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.workers import worker
 from ressenti.results.files import results_folder, write_result
 from ressenti.results.protocols import Protocol, load_protocol
-from ressenti.results.schema import Cost, ModelInfo, Result
+from ressenti.results.schema import Cost, ModelInfo, Result, Unit
 from ressenti.results.statistics import score_and_interval
 from ressenti.results.tasks import is_table, task_names
+from ressenti.results.units import Tally
 
 Model = str | Path | Encoder
 PACKAGES = ("ressenti", "torch", "transformers", "numpy", "scipy")
@@ -63,11 +64,13 @@ def _claim(encoder: Encoder, job: Job, request: _Request) -> tuple[Subject, list
     return claim(subject, request.out, frozenset(part for part, fixed in stays.items() if fixed))
 
 
-def _up_to_date(result: Result, subject: Subject) -> bool:
+def _up_to_date(result: Result, subject: Subject, units: tuple[Unit, ...]) -> bool:
     score, interval = score_and_interval(result.metric, result.statistics)
     stated = [result.score, *(result.interval or ())]
     unedited = [round(one, 9) for one in (score, *(interval or ()))] == [round(one, 9) for one in stated]
-    return Subject.of(result) == subject and result.versions.get("ressenti") == version("ressenti") and unedited
+    # No digest covers the speakers' sex, which the units show and by which small ones are merged.
+    same = Subject.of(result) == subject and result.units == units
+    return same and result.versions.get("ressenti") == version("ressenti") and unedited
 
 
 def _result(subject: Subject, job: Job, outcome: Outcome, cost: Cost) -> Result:
@@ -91,7 +94,8 @@ def _result(subject: Subject, job: Job, outcome: Outcome, cost: Cost) -> Result:
 def _score(encoder: Encoder, job: Job, request: _Request) -> Evaluation | None:
     subject, remarks = _claim(encoder, job, request)
     path, method = subject.path(request.out), request.protocol.method
-    if (before := existing(path)) and not request.again and _up_to_date(before, subject):
+    units = Tally(job.task, folds_for(job.task, request.protocol), rows=0).units
+    if (before := existing(path)) and not request.again and _up_to_date(before, subject, units):
         return Evaluation(before, path, reused=True) if worker().leads else None
     if not worker().leads:
         encode_share(encoder, job.clips, views(job.task, method), job.sounds)
@@ -141,7 +145,7 @@ def evaluate_named(
     """`evaluate`, with a name or None for each model."""
     request = _Request(load_protocol(protocol), out, choose_device(device), again, name_given)
     _writable(out)
-    problems, loaded, encoder = [], [], None
+    problems, loaded, encoder, digests = [], [], None, list[str]()
     try:
         loaded = load_tasks(tasks, suite, request.protocol)
     except InputError as error:
@@ -150,6 +154,7 @@ def evaluate_named(
     for model, name in reversed(models):
         try:
             encoder = load_encoder(model, name=name, precision=precision, device=request.device)
+            digests.insert(0, encoder.info.digest)
         except InputError as error:
             mistaken = isinstance(model, str) and (model in task_names() or is_table(model))
             problems.append(f"{model} is a task, not a model. Put --task before each task." if mistaken else str(error))
@@ -162,6 +167,10 @@ def evaluate_named(
     for index, (model, name) in enumerate(models):
         if index:
             encoder = load_encoder(model, name=name, precision=precision, device=request.device)
+        # A run that is still training rewrites its last and best checkpoints, and the name was for the old weights.
+        if name and encoder.info.digest != digests[index]:
+            note(f"skipping {name}: {model} has been replaced meanwhile. Run this again to score the new one.")
+            continue
         for job in jobs:
             if (evaluation := _score(encoder, job, request)) is None:
                 continue
