@@ -65,3 +65,12 @@ def test_archive_litter_is_not_audio(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert audio_files(tmp_path) == [tmp_path / "a/b.WAV"]
+
+
+def test_audio_is_found_through_a_link_to_a_folder_and_a_loop_ends(tmp_path):
+    for folder in ("given", "elsewhere"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "elsewhere/a.wav").touch()
+    (tmp_path / "given/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "given")
+    assert audio_files(tmp_path / "given") == [tmp_path / "given/link/a.wav"]

@@ -1,6 +1,7 @@
 import numpy as np
 import soundfile
 
+import ressenti
 from tests.support.encoders import noise, write_clip
 
 
@@ -27,3 +28,9 @@ def test_two_files_of_one_stem_are_refused(cli, tmp_path):
     soundfile.write(tmp_path / "take.flac", noise(900), 16_000)
     ran = cli("extract", "mel", tmp_path, "--out", tmp_path / "out")
     assert (ran.status, "the same array" in ran.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_one_file_needs_no_list(tmp_path):
+    write_clip(tmp_path / "take.wav", noise(1600))
+    (written,) = ressenti.extract("mel", str(tmp_path / "take.wav"), tmp_path / "out")
+    assert np.load(written).shape == (1, 11, 80)

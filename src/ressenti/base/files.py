@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import uuid
@@ -48,6 +49,19 @@ def whole_folder(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with whole_file(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def files_under(root: Path) -> list[Path]:
+    """Every file, nearest first, through links to folders, without hidden files and macOS's archive litter."""
+    found, seen = [], set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        here = Path(folder)
+        seen.add(here.resolve())
+        folders[:] = sorted(
+            name for name in folders if name[0] != "." and name != "__MACOSX" and (here / name).resolve() not in seen
+        )
+        found += [here / name for name in names if name[0] != "."]
+    return sorted(found, key=lambda path: (len(path.parts), str(path)))
 
 
 def digest(value: object) -> str:

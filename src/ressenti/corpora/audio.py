@@ -12,6 +12,7 @@ import soxr
 from numpy.typing import NDArray
 
 from ressenti.base.errors import InputError, listed
+from ressenti.base.files import files_under
 from ressenti.base.progress import progress
 from ressenti.corpora.items import Clip
 
@@ -49,13 +50,7 @@ class Sound:
 
 def audio_files(root: Path) -> list[Path]:
     """Every audio file under `root`, in a fixed order, without hidden files and macOS's archive litter."""
-    return sorted(
-        path
-        for path in root.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(root).parts)
-        and not path.is_dir()
-    )
+    return sorted(path for path in files_under(root) if path.suffix.lower() in SUFFIXES)
 
 
 def _decode(clip: Clip) -> Iterator[Wave]:

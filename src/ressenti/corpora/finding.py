@@ -1,27 +1,14 @@
 """Finding a corpus's files wherever unpacking left them."""
 
 import filecmp
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from ressenti.base.errors import InputError, listed
+from ressenti.base.files import files_under
 from ressenti.corpora.audio import SUFFIXES, survey
 from ressenti.corpora.items import Clip
-
-
-def files_under(root: Path) -> list[Path]:
-    """Every file, nearest first, through links to folders, without hidden files and macOS's archive litter."""
-    found, seen = [], set()
-    for folder, folders, names in os.walk(root, followlinks=True):
-        here = Path(folder)
-        seen.add(here.resolve())
-        folders[:] = sorted(
-            name for name in folders if name[0] != "." and name != "__MACOSX" and (here / name).resolve() not in seen
-        )
-        found += [here / name for name in names if name[0] != "."]
-    return sorted(found, key=lambda path: (len(path.parts), str(path)))
 
 
 def inside(files: Iterable[Path], *folders: str, suffix: str | None = None) -> list[Path]:

@@ -33,14 +33,14 @@ def _targets(audio: Sequence[str | Path], out: Path) -> dict[Path, Path]:
 
 def extract(
     model: str | Path | Encoder,
-    audio: Sequence[str | Path],
+    audio: str | Path | Sequence[str | Path],
     out: str | Path,
     *,
     precision: str = "float32",
     device: str | None = None,
 ) -> list[Path]:
     """Write `out/<stem>.npy`, float32, layers x frames x width, for each file and each file in a folder."""
-    targets = _targets(audio, Path(out))
+    targets = _targets([audio] if isinstance(audio, str | Path) else audio, Path(out))
     samples = {path: sound.samples for path, sound in zip(targets, survey(list(map(Clip, targets))), strict=True)}
     encoder = load_encoder(model, precision=precision, device=device)
     info = encoder.info

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ressenti.base.errors import InputError
-from ressenti.corpora.finding import audio_only, by_stem, files_under, inside, one_each, require
+from ressenti.base.files import files_under
+from ressenti.corpora.finding import audio_only, by_stem, inside, one_each, require
 from ressenti.corpora.items import Clip, Item, Split, Trace
 from ressenti.corpora.sheets import read_sheet, read_text
 from ressenti.corpora.traces import make_trace

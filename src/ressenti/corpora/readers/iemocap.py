@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ressenti.base.errors import InputError
-from ressenti.corpora.finding import audio_named, by_stem, files_under, inside, require
+from ressenti.base.files import files_under
+from ressenti.corpora.finding import audio_named, by_stem, inside, require
 from ressenti.corpora.items import Clip, Item
 
 # The letter after the session says who wore the motion markers. The one in the last field says who speaks.

@@ -8,9 +8,10 @@ from pathlib import Path
 import soundfile
 
 from ressenti.base.errors import InputError
+from ressenti.base.files import files_under
 from ressenti.base.progress import note
 from ressenti.corpora.audio import OVERRUN
-from ressenti.corpora.finding import audio_only, by_stem, files_under, inside, require
+from ressenti.corpora.finding import audio_only, by_stem, inside, require
 from ressenti.corpora.items import Clip, Item
 from ressenti.corpora.mosei_files import crowd_ratings, read_folds, read_transcript, sdk_ratings
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ressenti.base.errors import InputError
-from ressenti.corpora.finding import audio_named, by_stem, files_under, inside, require
+from ressenti.base.files import files_under
+from ressenti.corpora.finding import audio_named, by_stem, inside, require
 from ressenti.corpora.items import Clip, Item, Trace
 from ressenti.corpora.readers.recola import DIMENSIONS, GOLD_FOLDERS, STEP
 from ressenti.corpora.sheets import read_sheet

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ressenti.base.errors import InputError
+from ressenti.base.files import files_under
 from ressenti.base.progress import note
 from ressenti.corpora.conversations import conversations
-from ressenti.corpora.finding import audio_only, files_under, inside, one_each, require
+from ressenti.corpora.finding import audio_only, inside, one_each, require
 from ressenti.corpora.items import Clip, Item, Trace
 from ressenti.corpora.sheets import Sheet, plain, read_sheet, read_text
 from ressenti.corpora.table import SPLITS
