@@ -5,6 +5,7 @@ import pytest
 import torch
 from transformers import Wav2Vec2FeatureExtractor, Wav2Vec2Model
 
+from ressenti.base.errors import InputError
 from ressenti.encoders.loading import load_encoder
 from tests.support.encoders import noise, plain_layers
 
@@ -38,3 +39,13 @@ def test_export_leaves_a_folder_that_holds_anything_alone(cli, test_data, tmp_pa
     ran = cli("export", test_data / "checkpoints/tiny_base.pt", tmp_path)
     assert (ran.status, "already exists" in ran.err) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_one_file_of_an_export_and_a_newer_export_are_refused(cli, test_data, tmp_path):
+    cli("export", test_data / "checkpoints/tiny_base.pt", folder := tmp_path / "export")
+    with pytest.raises(InputError, match="give its folder"):
+        load_encoder(folder / "model.safetensors")
+    settings = folder / "preprocessor_config.json"
+    settings.write_text(settings.read_text().replace('"ressenti_format": 1', '"ressenti_format": 2'))
+    with pytest.raises(InputError, match="format 2"):
+        load_encoder(folder)

@@ -10,11 +10,10 @@ from ressenti.base.files import whole_folder
 from ressenti.checkpoints.convert import convert
 from ressenti.checkpoints.fairseq_file import read_checkpoint
 from ressenti.checkpoints.record import copy_record
-from ressenti.checkpoints.transformers_folder import EPS_KEY
+from ressenti.checkpoints.transformers_folder import EPS_KEY, FORMAT, FORMAT_KEY
 from ressenti.checkpoints.weights import Weights
 from ressenti.corpora.audio import RATE
 
-FORMAT = 1
 _README = """\
 # A wav2vec 2.0 encoder
 
@@ -61,7 +60,7 @@ def export(checkpoint: str | Path, folder: str | Path) -> Path:
         "padding_value": 0.0,
         "do_normalize": opened.normalize,
         "return_attention_mask": weights.shape["feat_extract_norm"] == "layer",
-        "ressenti_format": FORMAT,
+        FORMAT_KEY: FORMAT,
     } | ({EPS_KEY: weights.input_eps} if opened.normalize else {})
     with whole_folder(folder) as partial:
         for name, settings in (("config.json", weights.config), ("preprocessor_config.json", preprocessor)):

@@ -64,6 +64,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
     path = path / LAST if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"there is no checkpoint {path}.")
+    if path.suffix in (".safetensors", ".json"):
+        raise InputError(f"{path} is not a fairseq checkpoint. For a transformers model, give its folder.")
     try:
         with open_torch_file(path) as (content, tensor):
             top = _table(content)

@@ -15,6 +15,8 @@ from ressenti.corpora.audio import RATE
 
 EPS_KEY = "normalize_eps"
 """Where an export's preprocessor_config.json keeps fairseq's epsilon. transformers ignores it, and uses 1e-7."""
+FORMAT_KEY, FORMAT = "ressenti_format", 1
+"""The version of an export, in the same file."""
 _TRANSFORMERS_EPS = 1e-7
 _OLD_NAMES = {f"{POSITION}.weight_g": POSITION_GAIN, f"{POSITION}.weight_v": POSITION_DIRECTION}
 _WAV2VEC2 = re.compile(
@@ -66,6 +68,8 @@ def _input_eps(folder: Path, origin: str) -> float | None:
             'and a guess could change its scores. Save its feature extractor there, or write {"do_normalize": true} '
             "(or false) in that file."
         )
+    if (found := settings.get(FORMAT_KEY, FORMAT)) != FORMAT:
+        raise InputError(f"{origin} is an export of format {found}, and this Ressenti reads {FORMAT}. Upgrade it.")
     if settings.get("sampling_rate", RATE) != RATE:
         raise InputError(f"{origin} expects audio at {settings['sampling_rate']} Hz; Ressenti gives models {RATE} Hz.")
     return float(settings.get(EPS_KEY, _TRANSFORMERS_EPS)) if settings.get("do_normalize", True) else None
