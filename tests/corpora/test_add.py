@@ -29,7 +29,7 @@ def test_the_real_corpora_match_their_cards(test_data, name):
     task = load_task(name)
     assert task.info.corpus_digest == pinned_digest(task.spec)
     assert (task.spec.tested.linear, task.spec.tested.published) == (len(task.items), len(task.published.test))
-    assert task.all_speakers_tested
+    assert sum(len(fold.test) for fold in task.folds) == len(task.items)
     assert not (task.info.private or task.info.synthetic)
 
 

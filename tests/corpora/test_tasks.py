@@ -134,7 +134,7 @@ def test_dealt_folds_test_each_speaker_once_whatever_the_rows_order_and_labels(t
         task = load_task(put(tmp_path / "t.csv", "\n".join(["path,speaker,value", *lines])))
         found.append([(list(fold.train), list(fold.test)) for fold in [*task.folds, task.published]])
     assert found[0] == found[1]
-    assert (len(task.folds), task.metric, task.all_speakers_tested) == (min(count, 5), "ccc", True)
+    assert (len(task.folds), task.metric) == (min(count, 5), "ccc")
     assert sorted(np.concatenate([fold.test for fold in task.folds])) == list(range(len(rows)))
     for fold in [*task.folds, task.published]:
         sides = [speakers(task, side) for side in (fold.train, fold.dev, fold.test) if side is not None]
@@ -155,7 +155,6 @@ def test_a_tables_own_split_is_followed(tmp_path):
     task = load_task(table(tmp_path, [f"{row},{splits[row[:-2]]}" for row in ROWS], "label,split"))
     for fold in [*task.folds, task.published]:
         assert [speakers(task, rows) for rows in (fold.train, fold.dev, fold.test)] == [{"ann"}, {"bob"}, {"cy"}]
-    assert not task.all_speakers_tested
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,11 @@ from ressenti.base.files import digest
 from ressenti.corpora.cards import Format, Name, as_declared, card_names, load_card, named_content
 from ressenti.corpora.sheets import plain
 from ressenti.results.metrics import Metric
-from ressenti.results.schema import Kind
+from ressenti.results.schema import METRICS, Kind
 
 FOLDER = "benchmark/tasks"
 MAX_CLASSES = 200
 MAX_FOLDS = 200
-METRICS: dict[Kind, tuple[Metric, ...]] = {"categorical": ("uar",), "value": ("ccc", "mae"), "continuous": ("ccc",)}
 
 
 class Published(Declaration):

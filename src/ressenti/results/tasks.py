@@ -41,10 +41,6 @@ class Task:
     def target(self) -> str:
         return self.spec.target
 
-    @property
-    def all_speakers_tested(self) -> bool:
-        return sum(len(fold.test) for fold in self.folds) == len(self.items)
-
 
 def _classed(spec: TaskSpec, items: Sequence[Item]) -> list[Item]:
     labels = {item.label for item in items if item.label}

@@ -78,8 +78,8 @@ class Tally:
         width = {"uar": len(task.info.classes) ** 2, "ccc": 6, "mae": 3}[task.metric]
         self.statistics = np.zeros((rows, len(groups), width))
 
-    def add(self, item: int, outputs: Array, first_row: int = 0) -> None:
+    def add(self, item: int, outputs: Array) -> None:
         """`outputs` is rows x the item's labels x outputs: a score per class, or one value."""
-        for row, output in enumerate(outputs, first_row):
+        for row, output in enumerate(outputs):
             found = statistics(self._metric, self._truths[item], output, self._chance.get(item, 0))
             self.statistics[row, self._unit[item]] += found
