@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from importlib import import_module, metadata
 from pathlib import Path
 
+from ressenti.base.disk import size_text
 from ressenti.base.errors import InputError
 from ressenti.base.home import cache_folder, data_folder
 from ressenti.corpora.cards import card_names
 from ressenti.corpora.index import is_present
-from ressenti.encoders.cache import size_text
 from ressenti.pretrain.fairseq_install import fairseq_status
 
 Line = tuple[str, str]

@@ -154,3 +154,10 @@ def test_a_model_is_named_after_its_folder_and_file(tmp_path, monkeypatch):
 def test_a_wrong_model_name_is_explained(model, message):
     with pytest.raises(InputError, match=message):
         load_encoder(model)
+
+
+def test_a_slip_in_a_local_path_is_not_looked_up_on_the_hub(tmp_path, monkeypatch):
+    (tmp_path / "runs/mine").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="no model at runs/mien"):
+        load_encoder("runs/mien")

@@ -98,3 +98,12 @@ def test_among_fifty_models_wav2vec2_still_beats_mel_on_emodb():
     field = [result_estimate(strong), result_estimate(real["mel"]), *rivals]
     assert verdicts(field)[0].tolist() == [0, 1] + [0] * 48
     assert rank_ranges(field)[0] == (1, 49)
+
+
+def test_a_folder_with_two_results_on_one_task_is_refused(cli, saved, tmp_path):
+    first = saved("a", 0.6)
+    (tmp_path / "a/old").mkdir()
+    first.rename(tmp_path / "a/old" / first.name)
+    saved("a", 0.9), saved("b", 0.6)
+    ran = cli("compare", tmp_path / "a", tmp_path / "b")
+    assert (ran.status, "more than one result" in ran.err) == (2, True)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
+from ressenti.base.disk import require_room
 from ressenti.base.errors import InputError
-from ressenti.corpora.download import require_room
 
 MAX_EXPANSION = 100
 """Audio barely compresses: an archive that grows more than this, and past SMALL, is not a corpus."""

@@ -1,7 +1,6 @@
 """Downloading one file so that an interruption loses nothing, and checking it against its card."""
 
 import hashlib
-import shutil
 import time
 from http import HTTPStatus
 from http.client import HTTPException, IncompleteRead
@@ -10,6 +9,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
+from ressenti.base.disk import require_room
 from ressenti.base.errors import InputError
 from ressenti.base.progress import progress
 from ressenti.corpora.cards import Download
@@ -22,14 +22,6 @@ BLOCK = 1 << 16
 
 def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
-
-
-def require_room(folder: Path, needed: int) -> None:
-    if needed > (free := shutil.disk_usage(folder).free):
-        raise InputError(
-            f"this needs {needed / 1e9:,.1f} GB in {folder}, where {free / 1e9:,.1f} GB are free. "
-            "Make room, or set RESSENTI_HOME to a folder on a larger disk."
-        )
 
 
 def _receive(source: Download, file: Path) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ressenti.base.disk import require_room
 from ressenti.base.errors import InputError, listed
 from ressenti.base.files import whole_file
 from ressenti.base.progress import progress
 from ressenti.corpora.audio import RATE, SUFFIXES, audio_files, read_audio, survey
 from ressenti.corpora.items import Clip
-from ressenti.encoders.cache import require_space
 from ressenti.encoders.extraction import batch_samples, batches
 from ressenti.encoders.interface import Encoder
 from ressenti.encoders.loading import load_encoder
@@ -45,7 +45,7 @@ def extract(
     encoder = load_encoder(model, precision=precision, device=device)
     info = encoder.info
     Path(out).mkdir(parents=True, exist_ok=True)
-    require_space(Path(out), 4 * info.layers * info.width * sum(samples.values()) // info.hop, "Make room there.")
+    require_room(Path(out), 4 * info.layers * info.width * sum(samples.values()) // info.hop, "Make room there.")
     with progress(f"encoding with {info.name}", sum(samples.values()) / RATE, "s of audio") as bar:
         for batch in batches(sorted(targets, key=samples.__getitem__), samples.__getitem__, batch_samples(info)):
             waves = [read_audio(Clip(path)) for path in batch]

@@ -7,20 +7,17 @@ Imports no torch.
 import json
 import math
 import os
-import shutil
 import zlib
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ressenti.base.errors import InputError
 from ressenti.base.files import whole_file, write_text
 from ressenti.base.home import cache_folder
 
 FORMAT = 1
 """Part of every key. Raise it when the same weights, audio and settings would give other features."""
-SPARE_BYTES = 200 << 20
 LABEL = "model.json"
 
 
@@ -65,16 +62,3 @@ def read_entry(path: Path, layer: int | None = None) -> NDArray[np.float32] | No
     if [zlib.crc32(values) for values in array] != checksums:
         return None
     return array if layer is None else array[0]
-
-
-def size_text(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
-
-
-def require_space(folder: Path, needed: int, remedy: str) -> None:
-    free = shutil.disk_usage(folder).free
-    if needed and needed + SPARE_BYTES > free:
-        raise InputError(
-            f"these features need {size_text(needed + SPARE_BYTES)} in {folder}, which has {size_text(free)} free. "
-            + remedy
-        )

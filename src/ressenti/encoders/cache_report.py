@@ -7,9 +7,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from ressenti.base.disk import size_text
 from ressenti.base.errors import InputError, unknown
 from ressenti.base.home import cache_folder
-from ressenti.encoders.cache import LABEL, features_folder, size_text
+from ressenti.encoders.cache import LABEL, features_folder
 
 OTHERS = {"transcripts": "Whisper's transcripts", "segments": "prepared pretraining speech"}
 """The cache's other folders, which only `--all` deletes."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ressenti.base.disk import require_room
 from ressenti.base.errors import InputError
 from ressenti.base.files import digest
 from ressenti.corpora.audio import Sound, survey
@@ -70,7 +71,7 @@ def _plan(
         if not path.exists():
             missing.setdefault(sound.digest, Job(clip, sound)).entries[path] = view
             needed += 4 * math.prod(view.shape(info, sound.samples))
-    cache.require_space(shelf.parent, needed, "Make room (see: ressenti cache), or set RESSENTI_HOME to a larger disk.")
+    require_room(shelf.parent, needed, "Make room (see: ressenti cache), or set RESSENTI_HOME to a larger disk.")
     return jobs, sorted(missing.values(), key=lambda job: (-job.sound.samples, job.sound.digest))
 
 

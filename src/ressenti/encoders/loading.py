@@ -60,7 +60,12 @@ def read_weights(model: str | Path) -> Weights:
         return read_folder(path, str(model)) if path.is_dir() else convert(read_checkpoint(path))
     if str(model) in BASELINES:
         raise InputError(f"{model} is a baseline, and has no weights.")
+    # A slip in a local path such as runs/mine must not fetch a stranger's model of that name.
     if isinstance(model, str) and _HUB_NAME.fullmatch(model):
+        if Path(model).parent.is_dir():
+            raise InputError(
+                f"there is no model at {model}. If the hub's model is meant, run this from another folder."
+            )
         return read_folder(download(model), model)
     if Path(model).suffix or len(Path(model).parts) > 1:
         raise InputError(f"there is no model at {model}. Give a fairseq .pt file, a folder, a hub name or a baseline.")

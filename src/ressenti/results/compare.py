@@ -1,5 +1,6 @@
 """Whether one result, or one folder of results, is really better than another."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -132,6 +133,11 @@ def _held(path: Path) -> list[Result]:
         raise InputError(f"{path} holds no result file. `ressenti evaluate --out` writes them.")
     if len(models := sorted({result.model.name for result in results})) > 1:
         raise InputError(f"{path} holds results of several models ({', '.join(models)}). Give one model's folder.")
+    held = Counter((result.task.name, result.protocol.name, result.precision) for result in results)
+    if twice := sorted({task for (task, _, _), count in held.items() if count > 1}):
+        raise InputError(
+            f"{path} holds more than one result on {', '.join(twice)}. Give the folder of the one you mean."
+        )
     return results
 
 
