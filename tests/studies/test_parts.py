@@ -58,12 +58,15 @@ def test_the_weight_of_decisions_is_searched_from_a_tenth_to_nine_tenths_by_hund
 )
 def test_before_it_learns_a_tuned_encoder_is_the_frozen_one_whatever_the_batch(tmp_path, kind, style, device):
     save_model(tmp_path, kind, **style)
-    encoder, waves = load_encoder(tmp_path, device=device), [noise(size, size) for size in (4000, 300, 9000)]
+    encoder, waves = (
+        load_encoder(tmp_path, device=device),
+        [noise(size, size) for size in (4000, 300, 9000, 2000, 7000)],
+    )
     last = [pooled(pad([layers[-1]]), 4).frames[0].cpu().numpy() for layers in encoder.encode(waves)]
-    frozen, tunable = Stream(last.__getitem__, range(3), device), Tunable(str(tmp_path), encoder.info)
+    frozen, tunable = Stream(last.__getitem__, range(5), device), Tunable(str(tmp_path), encoder.info)
     blocks = Blocks(tunable, frozen, 4).to(device).eval()
     batch = pad([layers[0] for layers in tunable.encode(waves)])
-    found, expected = blocks(batch), frozen.batch(range(3))
+    found, expected = blocks(batch), frozen.batch(range(5))
     torch.testing.assert_close(found.frames[found.mask], expected.frames[expected.mask], atol=2e-3, rtol=0)
     # A clip longer than the encoder's window is read in pieces, after the shorter clips have ended.
     blocks.piece = 12

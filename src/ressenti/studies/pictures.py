@@ -39,7 +39,8 @@ def _intervals(axes: Axes, rows: Sequence[Score | Comparison], named: bool) -> N
     labels = []
     for place, row in enumerate(rows):
         shown, clear = 100 if row.metric in ("uar", "wer") else 1, False
-        labels.append(f"{_short(row.subject)}: " * named + _short(row.method))
+        subject = f"{_short(row.classifier)}'s classifier on " if row.classifier else ""
+        labels.append(f"{subject}{_short(row.task)}: " * named + _short(row.method))
         if isinstance(row, Comparison):
             labels[-1] += f"\nless {_short(row.baseline)}"
             clear = row.verdict in ("better", "worse")
@@ -59,14 +60,15 @@ def draw_section(title: str, section: Section, path: Path) -> None:
     unit = " or ".join(dict.fromkeys(measure_name(row.metric) for row in scores))
     named = len({row.subject for row in scores}) > 1
     height = min(MOST_INCHES, 1.7 + 0.42 * max(len(scores), len(gaps)))
-    with picture(path, f"{title}\n{section.title}", 12 if gaps else 7, height) as drawing:
+    heading = f"{title}\n" + f"{scores[0].task}: " * (not named) + section.title
+    with picture(path, heading, 13 if gaps else 7, height) as drawing:
         panels = drawing.subplots(1, 1 + bool(gaps), squeeze=False)[0]
         _intervals(panels[0], scores, named)
         panels[0].set_xlabel(f"{unit}, 95% interval" + "; ticks are seeds" * any(one.seed_scores[1:] for one in scores))
         if gaps:
             panels[1].axvline(0, color="0.3", lw=0.8)
             _intervals(panels[1], gaps, named)
-            panels[1].set_xlabel("difference, 95% interval; orange: corrected p < 0.05")
+            panels[1].set_xlabel("difference, 95% interval\norange: corrected p < 0.05")
 
 
 def _grid(axes: Axes, grid: Grid) -> None:

@@ -36,7 +36,9 @@ def _section(section: Section) -> list[str]:
     gaps = [[subject, "method", "baseline", "difference", "95% interval", "p", "corrected", ""]]
     for gap in section.comparisons:
         shown = _shown(gap.metric)
-        figures = [figure(shown, round(gap.difference, 9) + 0, "+"), span(shown, gap.interval, "+")]
+        # Rounded first, so that equal scores never differ by "-0.0".
+        difference, *bounds = (round(value, 9) + 0 for value in (gap.difference, *(gap.interval or ())))
+        figures = [figure(shown, difference, "+"), span(shown, bounds, "+")]
         gaps.append([gap.subject, gap.method, gap.baseline, *figures, _p(gap.p), _p(gap.p_holm), gap.verdict])
     return [section.title, *(textwrap.indent(columns(rows), "  ") for rows in (scores, gaps) if len(rows) > 1)]
 

@@ -65,7 +65,9 @@ def _setup(lab: Lab, sections: Sequence[Section]) -> dict[str, str]:
     if lab.encoder:
         setup["audio"] = f"{lab.encoder.info.name}, last layer" + f", every {lab.pool} frames averaged" * (lab.pool > 1)
     if lab.text:
-        read = "" if study.study == "transcripts" else f", on transcripts by {next(iter(study.whisper), 'the corpus')}"
+        read = (
+            "" if study.study == "transcripts" else f", on the transcripts of {next(iter(study.whisper), 'the corpus')}"
+        )
         setup["text"] = lab.text.info.name + read
     if lab.encoder or lab.text:
         cell = "bidirectional " * network.bidirectional + {"none": "linear"}.get(network.cell, network.cell)

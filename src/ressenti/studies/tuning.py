@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from ressenti.base.errors import InputError
 from ressenti.base.files import digest
 from ressenti.corpora.audio import Wave
-from ressenti.downstream.sequence import Batch
+from ressenti.downstream.sequence import Batch, pad
 from ressenti.downstream.stream import Stream
 from ressenti.encoders.device import exact_inference
 from ressenti.encoders.interface import EncoderInfo
@@ -24,6 +24,7 @@ from ressenti.studies.readers import pooled
 
 KINDS = ("wav2vec2", "hubert", "wavlm")
 """Those whose blocks give a clip the same frames whatever the padding."""
+CPU_GROUP = 4
 
 
 class Tunable:
@@ -54,6 +55,17 @@ class Blocks(nn.Module):
         self.mean, self.scale, self.pool, self.piece = frozen.mean, frozen.scale, pool, LONGEST // tunable.info.hop
 
     def forward(self, batch: Batch) -> Batch:
+        if batch.frames.is_cuda:
+            return self._read(batch)
+        # A CPU pays for every padded frame, so there clips of similar length go together.
+        order, clips = batch.lengths.argsort(stable=True), list[Tensor]()
+        for group in order.split(CPU_GROUP):
+            lengths = batch.lengths[group]
+            part = self._read(Batch(batch.frames[group, : lengths.max()], lengths))
+            clips += [frames[:length] for frames, length in zip(part.frames, part.lengths, strict=True)]
+        return pad([clips[place] for place in order.argsort()])
+
+    def _read(self, batch: Batch) -> Batch:
         projected, pieces = self.projection(batch.frames), []
         hidden = projected[0] if isinstance(projected, tuple) else projected
         # A GPU's fused attention adds up its gradients in no fixed order.

@@ -60,7 +60,7 @@ def _cell(method: str, runs: Runs, classifier: Corpus, corpus: Corpus, signs: Ma
 
 def _shares(classifier: Corpus, corpus: Corpus, counts: Array, rows: tuple[str, ...], columns: tuple[str, ...]) -> Grid:
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    return Grid(f"{classifier.name} on {corpus.name}", shares, rows, columns, "true", "predicted")
+    return Grid(f"{classifier.name}'s classifier on {corpus.name}", shares, rows, columns, "true", "predicted")
 
 
 def _confusion(runs: Runs, classifier: Corpus, corpus: Corpus) -> Grid:
@@ -89,6 +89,8 @@ def across(lab: Lab, arms: Arms, findings: Findings) -> None:
     title, names = "Across corpora: negative, neutral or positive", tuple(corpus.name for corpus in signs)
     pairs = [(method, baseline) for baseline, method in cells.values()]
     findings.sections.append(section(title, [one for pair in cells.values() for one in pair], pairs))
+    floors = ", ".join(f"{100 / len(set(own)):.1f} on {corpus.name}" for corpus, own in signs.items())
+    lab.remarks.append(f"Across corpora, chance is a UAR of {floors}.")
     matrices = []
     for place, method in enumerate(arms):
         scores = np.array([[100 * cells[one, other][place].estimate().value for other in signs] for one in signs])

@@ -25,4 +25,6 @@ def speakers(lab: Lab) -> Findings:
         lab.remarks.append(
             f"{name}: its speaker classifier has a UAR of {told:.1%} on held-out clips of {among} voices."
         )
-    return Findings([section("Speaker-aware heads", [blind, *aware], [(one, blind) for one in aware])])
+    return Findings(
+        [section("With and without a speaker classifier", [blind, *aware], [(one, blind) for one in aware])]
+    )
