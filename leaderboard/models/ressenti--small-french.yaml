@@ -1,6 +1,6 @@
 format: 1
 name: ressenti/small-french
-description: 'The recipe small-french: 2.2M parameters, 7,500 updates of 16 s, on
+description: 'The recipe small-french: 7,500 updates of 16 s, on
   one processor core. It shows that pretraining learns. So little speech, from so
   few voices, supports no claim about French.'
 authors: The Ressenti authors
