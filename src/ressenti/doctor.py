@@ -1,13 +1,12 @@
 """What this installation has, and what to do about what it lacks."""
 
-import os
 import platform
 import shutil
 from collections.abc import Iterator
 from importlib import import_module, metadata
 from pathlib import Path
 
-from ressenti.base.disk import size_text
+from ressenti.base.disk import is_writable, nearest_existing, size_text
 from ressenti.base.errors import InputError
 from ressenti.base.home import cache_folder, data_folder
 from ressenti.corpora.cards import card_names
@@ -71,10 +70,8 @@ def _corpora() -> Iterator[Line]:
 
 
 def _folder(path: Path) -> str:
-    nearest = next(folder for folder in (path, *path.parents) if folder.exists())
-    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
-    free = f"{size_text(shutil.disk_usage(nearest).free)} free"
-    return f"{path} ({free if writable else 'NOT WRITABLE: set RESSENTI_HOME to another folder'})"
+    free = f"{size_text(shutil.disk_usage(nearest_existing(path)).free)} free"
+    return f"{path} ({free if is_writable(path) else 'NOT WRITABLE: set RESSENTI_HOME to another folder'})"
 
 
 def report() -> str:

@@ -1,5 +1,6 @@
-"""Checking for room on a disk before filling it."""
+"""Checking that a folder can be written, and has room, before the work that fills it."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -17,3 +18,19 @@ def require_room(folder: Path, needed: int, remedy: str = "Make room, or set RES
     if needed and needed + SPARE_BYTES > free:
         wanted = size_text(needed + SPARE_BYTES)
         raise InputError(f"this needs {wanted} in {folder}, which has {size_text(free)} free. {remedy}")
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.absolute().parents) if place.exists())
+
+
+def is_writable(folder: Path) -> bool:
+    """Whether files can go in it, once it has been made if need be."""
+    nearest = nearest_existing(folder)
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
+def require_writable(out: Path, what: str) -> None:
+    if not is_writable(out):
+        cause = f"{nearest_existing(out)} is not a writable folder"
+        raise InputError(f"{what} cannot go in {out}: {cause}. Choose another --out.")

@@ -1,6 +1,5 @@
 """Models and tasks in, result files out."""
 
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ressenti.base.disk import require_writable
 from ressenti.base.errors import InputError
 from ressenti.base.files import digest
 from ressenti.base.home import cache_folder
@@ -125,12 +125,6 @@ def _score(encoder: Encoder, job: Job, request: _Request) -> Evaluation | None:
     return Evaluation(result, path)
 
 
-def _writable(out: Path) -> None:
-    nearest = next(folder for folder in (out, *out.parents) if folder.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"results cannot go in {out}: {nearest} is not a writable folder. Choose another --out.")
-
-
 def evaluate_named(
     models: Sequence[tuple[Model, str | None]],
     tasks: Sequence[str | Path],
@@ -144,7 +138,7 @@ def evaluate_named(
 ) -> list[Evaluation]:
     """`evaluate`, with a name or None for each model."""
     request = _Request(load_protocol(protocol), out, choose_device(device), again, name_given)
-    _writable(out)
+    require_writable(out, "results")
     problems, loaded, encoder, digests = [], [], None, list[str]()
     try:
         loaded = load_tasks(tasks, suite, request.protocol)

@@ -19,7 +19,7 @@ from ressenti.recogniser.framing import learn_framing
 from ressenti.recogniser.parts import encoder_part, located, text_part, whisper_part
 from ressenti.recogniser.probes import clip_probes, final_fold, trace_probes
 from ressenti.recogniser.recogniser import text_vector
-from ressenti.recogniser.storage import require_room, write_recogniser
+from ressenti.recogniser.storage import require_own_folder, write_recogniser
 from ressenti.results.protocols import Ridge, load_protocol
 from ressenti.results.tasks import Task, is_table, load_task
 from ressenti.results.units import truths
@@ -69,7 +69,7 @@ def fit(
     folder, loaded, protocol = Path(out).expanduser(), load_task(task), load_protocol("linear")
     if not isinstance(settings := protocol.method, Ridge):
         raise InputError("RESSENTI_PATH hides the protocol `linear` with one that is not a ridge regression.")
-    require_room(folder)
+    require_own_folder(folder)
     _require_text(loaded, text_model, whisper)
     encoder = load_encoder(model, device=device)
     reader = load_text_encoder(text_model, device) if text_model else None

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from ressenti.base.declarations import validate
+from ressenti.base.disk import require_writable
 from ressenti.base.errors import InputError
 from ressenti.base.files import whole_file, write_text
 from ressenti.recogniser.description import FORMAT, Description
@@ -19,11 +19,9 @@ from ressenti.results.metrics import Array
 DESCRIPTION, WEIGHTS = "recogniser.json", "recogniser.safetensors"
 
 
-def require_room(folder: Path) -> None:
+def require_own_folder(folder: Path) -> None:
     """Refuse now, and not after the fit, a folder that is someone else's or cannot be written."""
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"a recogniser cannot go in {folder}: {nearest} is not a writable folder. Change --out.")
+    require_writable(folder, "a recogniser")
     if folder.exists() and any(folder.glob("[!.]*")) and not (folder / WEIGHTS).is_file():
         raise InputError(f"{folder} holds other files and no recogniser. Give a new or empty folder as --out.")
 

@@ -1,7 +1,6 @@
 """A study's file in, its report out."""
 
 import json
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from ressenti.base.disk import require_writable
 from ressenti.base.errors import InputError
 from ressenti.base.files import file_name, write_text
 from ressenti.base.home import data_folder
@@ -40,9 +40,7 @@ _SPLITS = {"folds": "the task's folds", "published": "the published split", "lea
 
 def _earlier_files(out: Path, name: str) -> set[str]:
     """What this study last wrote in `out`. A folder that holds something else, and no report of it, is refused."""
-    nearest = next(folder for folder in (out, *out.parents) if folder.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"the report cannot go in {out}: {nearest} is not a writable folder. Choose another --out.")
+    require_writable(out, "the report")
     if not any(out.glob("[!.]*")):
         return set()
     try:
