@@ -1,4 +1,4 @@
-"""Models that run through transformers' own code: Whisper's encoder, WavLM, data2vec, and unusual wav2vec 2.0s."""
+"""Models that run through transformers' own code: WavLM, data2vec, and unusual wav2vec 2.0s."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +7,7 @@ import torch
 from torch import Tensor
 
 from ressenti.checkpoints.weights import MASK_EMBEDDING, Weights
-from ressenti.corpora.audio import RATE, Wave
-
-WHISPER_HOP = 320
-WHISPER_BATCH = {"cpu": 1, "cuda": 16}
+from ressenti.corpora.audio import Wave
 
 
 def transformers_model(weights: Weights) -> Any:
@@ -35,26 +32,15 @@ class GenericNetwork:
     def __init__(self, weights: Weights, device: str, dtype: torch.dtype) -> None:
         self.model = transformers_model(weights).to(device)
         self.device, self.dtype = torch.device(device), dtype
-        self.spectrogram = None
-        if weights.kind == "whisper":
-            from transformers import WhisperFeatureExtractor
 
-            self.spectrogram = WhisperFeatureExtractor(feature_size=weights.shape["num_mel_bins"])
-
-    def _layers(self, inputs: Tensor) -> Tensor:
-        """Clips x layers x frames x width."""
+    def _layers(self, wave: Wave) -> Tensor:
+        """Layers x frames x width."""
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            output = self.model(inputs.to(self.device), output_hidden_states=True, return_dict=True)
+            output = self.model(
+                torch.tensor(wave, device=self.device)[None], output_hidden_states=True, return_dict=True
+            )
         # transformers' versions disagree on whether the last hidden state has passed the final norm.
-        return torch.stack([*output.hidden_states[:-1], output.last_hidden_state], dim=1).float()
+        return torch.cat([*output.hidden_states[:-1], output.last_hidden_state]).float()
 
     def __call__(self, waves: Sequence[Wave]) -> Sequence[Tensor]:
-        if self.spectrogram is None:  # one clip at a time, since padding would change the features
-            return [self._layers(torch.tensor(wave)[None])[0] for wave in waves]
-        encoded, size = [], WHISPER_BATCH[self.device.type]
-        for start in range(0, len(waves), size):
-            batch = list(waves[start : start + size])
-            padded = self.spectrogram(batch, sampling_rate=RATE, return_tensors="pt", device=str(self.device))
-            for wave, layers in zip(batch, self._layers(padded.input_features), strict=True):
-                encoded.append(layers[:, : -(-len(wave) // WHISPER_HOP)].clone())
-        return encoded
+        return [self._layers(wave) for wave in waves]  # one clip at a time, since padding would change the features

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from ressenti.checkpoints.weights import Weights, wav2vec2_shapes
 from ressenti.corpora.audio import RATE, Wave
-from ressenti.encoders import packed
+from ressenti.encoders import packed, whisper
 from ressenti.encoders.device import exact_inference
-from ressenti.encoders.generic import WHISPER_HOP, GenericNetwork
+from ressenti.encoders.generic import GenericNetwork
 from ressenti.encoders.interface import EncoderInfo, Precision
 
 COST_SECONDS = 10
@@ -46,7 +46,7 @@ class NeuralEncoder:
         if packed.fits(weights):
             weights.require(wav2vec2_shapes(shape))
         if weights.kind == "whisper":
-            blocks, width, hop, field, centre = shape["encoder_layers"], shape["d_model"], WHISPER_HOP, 1, 0.0
+            blocks, width, hop, field, centre = shape["encoder_layers"], shape["d_model"], whisper.HOP, 1, 0.0
         else:
             blocks, width, (hop, field) = shape["num_hidden_layers"], shape["hidden_size"], packed.geometry(weights)
             centre = field / 2
@@ -69,8 +69,11 @@ class NeuralEncoder:
     @cached_property
     def network(self) -> Callable[[Sequence[Wave]], Sequence[Tensor]]:
         """Built on first use, which never comes when all features are cached."""
+        dtype = torch.bfloat16 if self.info.precision == "bf16" else torch.float32
+        if self.weights.kind == "whisper":
+            return whisper.WhisperNetwork(self.weights, self.info.device, dtype)
         build = packed.PackedNetwork if packed.fits(self.weights) else GenericNetwork
-        return build(self.weights, self.info.device, torch.bfloat16 if self.info.precision == "bf16" else torch.float32)
+        return build(self.weights, self.info.device, dtype)
 
     def encode(self, waves: Sequence[Wave]) -> Sequence[Tensor]:
         scaled = [normalised(self.info.padded(np.asarray(wave, np.float32)), self.weights.input_eps) for wave in waves]

@@ -1,0 +1,56 @@
+"""Whisper's encoder. It hears 30 seconds, padding included, and only the clip's own frames are returned."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ressenti.checkpoints.weights import Weights
+from ressenti.corpora.audio import RATE, Wave
+from ressenti.encoders.generic import transformers_model
+
+HOP = 320
+BATCH = {"cpu": 1, "cuda": 16}
+
+
+def _block(block: Any, x: Tensor, frames: int) -> Tensor:
+    """A transformer block's first frames, each of which attends to all of `x`."""
+    attention, heard = block.self_attn, block.self_attn_layer_norm(x)
+    parts = attention.q_proj(heard[:, :frames]), attention.k_proj(heard), attention.v_proj(heard)
+    heads = (part.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for part in parts)
+    x = x[:, :frames] + attention.out_proj(functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2))
+    widened: Tensor = block.fc2(block.activation_fn(block.fc1(block.final_layer_norm(x))))
+    return x + widened
+
+
+class WhisperNetwork:
+    def __init__(self, weights: Weights, device: str, dtype: torch.dtype) -> None:
+        from transformers import WhisperFeatureExtractor
+
+        self.model = transformers_model(weights).to(device)
+        self.device, self.dtype = torch.device(device), dtype
+        self.spectrogram = WhisperFeatureExtractor(feature_size=weights.shape["num_mel_bins"])
+
+    def _layers(self, spectrograms: Tensor, frames: int) -> Tensor:
+        """Clips x layers x frames x width."""
+        model, layers = self.model, []
+        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
+            x = functional.gelu(model.conv2(functional.gelu(model.conv1(spectrograms.to(self.device)))))
+            x = (x.transpose(1, 2) + model.embed_positions.weight).contiguous()
+            for block in model.layers:
+                layers.append(x[:, :frames].clone())
+                # Nothing reads the padding after the last block.
+                x = _block(block, x, frames if block is model.layers[-1] else x.shape[1])
+            return torch.stack([*layers, model.layer_norm(x)], dim=1).float()
+
+    def __call__(self, waves: Sequence[Wave]) -> Sequence[Tensor]:
+        encoded, size = [], BATCH[self.device.type]
+        for start in range(0, len(waves), size):
+            batch = list(waves[start : start + size])
+            frames = [-(-len(wave) // HOP) for wave in batch]
+            padded = self.spectrogram(batch, sampling_rate=RATE, return_tensors="pt", device=str(self.device))
+            for count, layers in zip(frames, self._layers(padded.input_features, max(frames)), strict=True):
+                encoded.append(layers[:, :count].clone())
+        return encoded
