@@ -23,7 +23,8 @@ TASKS = {
     "held-out": (private_task("held-out", "continuous", "talks"), {"speakers": 5}),
     "few": (private_task("few"), {"speakers": 4}),
 }
-VIEW = "readView(new URLSearchParams(tasks.map((task) => ['task', task])))"
+VIEW = "readView(new URLSearchParams([['protocol', protocol], ...tasks.map((task) => ['task', task])]))"
+PROTOCOLS = ["linear", "gru-64"]
 
 
 @pytest.fixture(scope="module")
@@ -32,23 +33,28 @@ def built(tmp_path_factory):
     models = {f"m{n:02}": (quality, {}) for n, quality in enumerate(np.random.default_rng(0).uniform(0.2, 0.8, 12))}
     models |= {"perfect": (9, {}), "copy": (models["m00"][0], {"digest": simulated("m00").model.digest})}
     for (name, (quality, model)), (task, options) in itertools.product(models.items(), TASKS.values()):
-        put(folder / "results", simulated(name, task, quality, layers=1, **options, **model))
+        put(
+            folder / "results",
+            *(simulated(name, task, quality, one, layers=1, **options, **model) for one in PROTOCOLS),
+        )
     board = load_board([folder / "results"])
     return board, build_site(board, folder / "site").parent
 
 
-def test_ranks_intervals_and_tests_are_pythons_for_every_set_of_tasks(visit, built):
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_ranks_intervals_and_tests_are_pythons_for_every_set_of_tasks(visit, built, protocol):
     board, site = built
     sets = [tasks for size in range(1, 7) for tasks in itertools.combinations(sorted(TASKS), size)]
+    sets = sets[PROTOCOLS.index(protocol) :: 2]  # each set under one of the two
     found = visit(site).evaluate(
-        f"""sets => sets.map((tasks) => rank({VIEW}).ranked).map((rows) => rows.map((row) => ({{
+        f"""([protocol, sets]) => sets.map((tasks) => rank({VIEW}).ranked).map((rows) => rows.map((row) => ({{
             name: row.model.name, ranks: row.ranks, value: row.suite.value, interval: row.interval,
             signs: [...row.signs], ps: rows.map((rival) => pairedP(row.suite, rival.suite) ?? 1)}})))""",
-        [list(tasks) for tasks in sets],
+        [protocol, [list(tasks) for tasks in sets]],
     )
     seen = set()
     for tasks, theirs in zip(sets, found, strict=True):
-        rows = rank(board, View("linear", tasks)).rows
+        rows = rank(board, View(protocol, tasks)).rows
         estimates = [row.suite for row in rows]
         assert [(one["name"], tuple(one["ranks"])) for one in theirs] == [(row.model.name, row.ranks) for row in rows]
         assert [one["signs"] for one in theirs] == verdicts(estimates).tolist()
@@ -60,20 +66,21 @@ def test_ranks_intervals_and_tests_are_pythons_for_every_set_of_tasks(visit, bui
     assert len(seen) > 30, "the models must be close enough for ranks to be at stake"
 
 
-def test_the_comparison_page_agrees_with_the_compare_command(visit, built):
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_the_comparison_page_agrees_with_the_compare_command(visit, built, protocol):
     board, site = built
     page = visit(site, "compare.html")
     tasks = sorted(TASKS.keys() - {"few"})
     for pair in [*itertools.pairwise(board.models), board.models[:1] + board.models[5:6]]:
         theirs = page.evaluate(
-            f"""([tasks, names]) => {{
+            f"""([protocol, tasks, names]) => {{
                 const found = compare({VIEW}, names.map((name) => named(BOARD.models, name)));
                 return [found.suite, ...found.tasks].map((line) =>
                     [names[winner(line)] ?? null, line.value, ...line.interval, line.p, line.corrected ?? -1]);
             }}""",
-            [tasks, [model.name for model in pair]],
+            [protocol, tasks, [model.name for model in pair]],
         )
-        ours = compare_suites([tuple(model.entries["linear"][task].result for model in pair) for task in tasks])
+        ours = compare_suites([tuple(model.entries[protocol][task].result for model in pair) for task in tasks])
         for (better, *figures), one in zip(theirs, [ours, *ours.tasks], strict=True):
             assert better == one.better
             expected = [one.difference, *one.interval, one.p, -1 if one.p_holm is None else one.p_holm]
@@ -82,7 +89,7 @@ def test_the_comparison_page_agrees_with_the_compare_command(visit, built):
 
 def test_students_t_is_scipys_and_figures_round_as_pythons_do(visit, built):
     page = visit(built[1])
-    freedoms, ts = [4, 4.37, 9, 23, 61.5, 199, 2000], [0, 1e-6, 0.3, 1.7, 2.2, 5, 14, 30]
+    freedoms, ts = [1, 2, 2.6, 4, 4.37, 9, 23, 61.5, 199, 2000], [0, 1e-6, 0.3, 1.7, 2.2, 5, 14, 30]
     ps = page.evaluate("([freedoms, ts]) => freedoms.map((f) => ts.map((t) => studentP(t, f)))", [freedoms, ts])
     np.testing.assert_allclose(ps, 2 * stats.t.sf(ts, np.array(freedoms)[:, None]), rtol=1e-9)
     np.testing.assert_allclose(page.evaluate("(f) => f.map(studentLimit)", freedoms), stats.t.ppf(0.975, freedoms))

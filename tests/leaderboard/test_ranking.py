@@ -54,6 +54,19 @@ def test_a_suite_with_a_task_that_nobody_has_ranks_nobody(cli, show, varied):
     assert "No results yet: allosat" in cli("leaderboard", "show", "--results", varied, "--suite", "battery").out
 
 
+def test_a_new_task_enters_the_first_view_once_enough_models_have_it(cli, show, public, tmp_path):
+    for number in range(6):
+        put_model(public, f"m{number}")
+    put_model(public, "m0", tasks=["cafe"])
+    tasks, rows = show()
+    assert tasks == ["emodb", "ravdess"] and all(ranks(rows).values())
+    assert "Other tasks with results (--task): cafe." in cli("leaderboard", "show").out
+    cli("leaderboard", "build", "--out", tmp_path / "site")
+    assert "Not in the first view" in (tmp_path / "site/index.html").read_text(encoding="utf-8")
+    put_model(public, "m1", tasks=["cafe"])
+    assert show()[0] == ["cafe", "emodb", "ravdess"]
+
+
 def test_a_lower_error_ranks_higher(show, tmp_path):
     task = private_task("ratings", "value")
     put(tmp_path, simulated("good", task, 0.95, metric="mae"), simulated("bad", task, 0.1, metric="mae"))

@@ -35,6 +35,35 @@ def test_variances_add_across_corpora_as_in_welchs_test():
     assert gap.p() == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
 
 
+def test_where_speakers_agree_the_test_is_students_over_seeds():
+    a, b = np.random.default_rng(2).uniform(0.5, 1.5, (2, 4))
+    first, second = (estimate("mae", np.array([errors([mean] * 6) for mean in means])) for means in (a, b))
+    assert (first - second).p() == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    assert paired_ps([first, second])[0, 1] == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    fewer = estimate("mae", np.array([errors([mean] * 6) for mean in b[:3]]))
+    assert (first - fewer).p() == pytest.approx(stats.ttest_ind(a, b[:3], equal_var=False).pvalue)
+
+
+@pytest.mark.parametrize("luck", [0, 0.2, 0.5])
+def test_lucky_seeds_do_not_pass_for_a_better_model(luck):
+    """Two equal models, three seeds, ten speakers. A run's luck is shared by all its speakers."""
+    random, alarms = np.random.default_rng(0), []
+    for _ in range(2000):
+        means = 9 + random.normal(0, luck, (2, 3, 1)) + random.normal(0, 0.5, (2, 1, 10))
+        first, second = (estimate("mae", np.array([errors(row) for row in model])) for model in means)
+        alarms.append([(first - second).p() < 0.05, (first - second).over_speakers.p() < 0.05])
+    ours, speakers_alone = np.mean(alarms, axis=0)
+    print(f"luck {luck}: false alarms {ours:.1%}, or {speakers_alone:.1%} over speakers alone")
+    assert 0.03 < ours < 0.09
+    assert speakers_alone > 0.2 or luck < 0.5
+
+
+def test_a_files_interval_is_over_speakers_whatever_its_seeds():
+    means = np.array([0.2, 0.9, 0.5, 1.4, 0.7, 1.1])
+    seeds = [errors(means + luck) for luck in (0, 1, 2)]
+    assert score_and_interval("mae", seeds)[1] == pytest.approx(stats.ttest_1samp(means + 1, 0).confidence_interval())
+
+
 def test_four_speakers_give_no_interval_and_no_test():
     four = estimate("mae", errors([1, 2, 3, 4])[None])
     assert (four.interval(), four.p()) == (None, None)

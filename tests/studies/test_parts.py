@@ -5,7 +5,6 @@ import torch
 from ressenti.downstream.sequence import pad
 from ressenti.downstream.stream import Stream
 from ressenti.encoders.loading import load_encoder
-from ressenti.results.jackknife import Estimate
 from ressenti.results.protocols import Network
 from ressenti.studies import scores
 from ressenti.studies.kinds.fusion import audio_weight
@@ -109,7 +108,7 @@ def test_lucky_runs_do_not_pass_for_a_better_method(shape):
         runs = 9 + random.normal(size=(2, *shape[:2], 1)) + random.normal(0, 0.5, (2, *shape))
         gap = scores.difference(*map(errors, runs))
         ours.append(gap.p() < 0.05)
-        speakers_alone.append(Estimate(gap.value, gap.shifts).p() < 0.05)
+        speakers_alone.append(gap.over_speakers.p() < 0.05)
     assert np.mean(ours) < 0.08
     assert np.mean(speakers_alone) > 0.2
 

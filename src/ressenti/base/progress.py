@@ -11,7 +11,7 @@ def progress(description: str, total: float, unit: str) -> "tqdm[NoReturn]":
     pause, ending = (0.5, "") if sys.stderr.isatty() else (30, "\n")
     return tqdm(
         desc=description,
-        total=total,
+        total=total * (1 + 1e-9),  # steps in seconds can add up to a hair more, at which tqdm prints a warning
         unit=unit,
         delay=pause,
         mininterval=pause,

@@ -51,7 +51,7 @@ def _suite_rows(suite: str, results: Sequence[Result]) -> tuple[list[list[str]],
     rows, estimates = [], {model: suite_estimate(own) for model, own in by_model.items()}
     for model, found in sorted(estimates.items(), key=lambda pair: -pair[1].value):
         marked = "synthetic" * any(result.task.synthetic for result in by_model[model])
-        scores = [metric_name(None), figure(None, found.value), span(None, found.interval())]
+        scores = [metric_name(None), figure(None, found.value), span(None, found.over_speakers.interval())]
         rows.append([model, f"suite {declared.name}", *scores, "", marked])
     return rows, ["A suite score runs from 0, chance, to 100."]
 

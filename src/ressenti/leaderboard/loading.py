@@ -38,7 +38,7 @@ def _pages(names: Iterable[str]) -> dict[str, str]:
 def _versions(result: Result) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
     return (
         (result.model.name, result.model.digest, result.model.settings),
-        (result.protocol.name, result.protocol.digest),
+        (result.protocol.name, result.protocol.digest, *map(str, result.protocol.seeds)),
         (result.task.name, result.task.digest, result.task.corpus_digest),
     )
 

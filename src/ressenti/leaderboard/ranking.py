@@ -31,7 +31,7 @@ class Row:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        interval = self.suite.interval() if self.suite else None
+        interval = self.suite.over_speakers.interval() if self.suite else None
         return interval and (interval[0], min(interval[1], 1.0))
 
     @property
@@ -69,11 +69,16 @@ def first_view(board: Board, protocol: str | None = None) -> View:
     pool = [one for one in pool if one[0] == protocol]
     pool = [one for one in pool if not board.tasks[one[2]].synthetic] or pool
     pool = [one for one in pool if not one[3].barred] or pool
-    wanted = {one[2] for one in pool}
-    held = Counter(frozenset(wanted & model.entries.get(protocol, {}).keys()) for model in board.models)
-    if wanted and frozenset(wanted) not in held:
-        # Nobody has them all, so nobody would be ranked. Take the set of tasks that ranks the most results.
-        wanted = set(max(held, key=lambda tasks: len(tasks) * sum(n for other, n in held.items() if tasks <= other)))
+    wanted = frozenset(one[2] for one in pool)
+    held = Counter(wanted.intersection(model.entries.get(protocol, {})) for model in board.models)
+
+    def ranked(tasks: frozenset[str]) -> int:
+        """The results that a view of these tasks ranks."""
+        return len(tasks) * sum(count for other, count in held.items() if tasks <= other)
+
+    # The first submissions on a new task must not take everyone else out of the ranking.
+    if wanted and 2 * ranked(wanted) < ranked(widest := max(held, key=ranked)):
+        wanted = widest
     return View(protocol, tuple(task for task in board.tasks if task in wanted))
 
 

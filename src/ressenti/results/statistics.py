@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ressenti.results.jackknife import MIN_UNITS, ROUNDING, Estimate, estimate
+from ressenti.results.jackknife import MIN_UNITS, ROUNDING, Estimate, estimate, seed_variance, speaker_variance
 from ressenti.results.metrics import BOUNDS, Array, Metric, score, skill
 from ressenti.results.schema import Result
 
@@ -19,7 +20,7 @@ ALPHA = 0.05
 
 def score_and_interval(metric: Metric, statistics: ArrayLike) -> tuple[float, tuple[float, float] | None]:
     """What the top of a result file says, from its statistics (seeds, units, k)."""
-    found = estimate(metric, np.asarray(statistics, np.float64))
+    found = estimate(metric, np.asarray(statistics, np.float64)).over_speakers
     if (interval := found.interval()) is None:
         return found.value, None
     return found.value, (float(max(interval[0], BOUNDS[metric][0])), float(min(interval[1], BOUNDS[metric][1])))
@@ -52,9 +53,8 @@ def suite_estimate(results: Sequence[Result]) -> Estimate:
         if len(siblings) > 1:
             # Tasks on different items of one corpus cannot be paired, yet are not independent. The variance of
             # a sum of k terms is at most k times the sum of theirs.
-            part = Estimate(
-                part.value, {f"{corpus}#{siblings.index(panel)}": part.shifts[corpus] * len(siblings) ** 0.5}
-            )
+            widened = part.shifts[corpus] * len(siblings) ** 0.5
+            part = replace(part, shifts={f"{corpus}#{siblings.index(panel)}": widened})
         parts.append(part * (1 / tasks[corpus] / len(tasks)))
     return reduce(add, parts)
 
@@ -72,12 +72,14 @@ def paired_ps(estimates: Sequence[Estimate]) -> Array:
     """(models, models): `(a - b).p()` for every pair at once, and 1 where there are too few speakers to test."""
     values = np.array([one.value for one in estimates])
     total, satterthwaite = np.zeros((2, len(values), len(values)))
-    for corpus in estimates[0].shifts:
-        shifts = np.array([one.shifts[corpus] for one in estimates])  # models x units
-        if shifts.shape[1] < MIN_UNITS:
-            return np.ones_like(total)
-        freedom = shifts.shape[1] - 1
-        variance = freedom * np.array([(shifts - row).var(axis=1) for row in shifts])
+    if min(map(len, estimates[0].shifts.values())) < MIN_UNITS:
+        return np.ones_like(total)
+    parts = [(speaker_variance, [one.shifts[key] for one in estimates]) for key in estimates[0].shifts]
+    parts += [(seed_variance, [one.luck[key] for one in estimates]) for key in estimates[0].luck]
+    for variance_of, rows in parts:
+        stacked = np.array(rows)  # models x ...
+        variances, (freedom, *_) = zip(*(variance_of(stacked - row) for row in stacked), strict=True)
+        variance = np.array(variances)
         total += variance
         satterthwaite += variance**2 / freedom
     gaps = np.abs(values[:, None] - values)

@@ -1,7 +1,7 @@
 """From runs to scores with intervals, and to paired tests of a method against its baseline."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pydantic import JsonValue
@@ -14,25 +14,6 @@ from ressenti.results.units import Tally
 from ressenti.studies.data import Corpus
 from ressenti.studies.runs import Runs
 from ressenti.studies.schema import Comparison, Measure, Score, Section, Verdict
-
-
-@dataclass(frozen=True, eq=False)
-class Trained(Estimate):
-    """A figure whose uncertainty also counts the luck of training.
-
-    A lucky run lifts all its test speakers at once, which a jackknife over speakers cannot see.
-    """
-
-    luck: Array
-    """Folds x seeds: the change in `value` if that seed alone stood for its fold."""
-
-    def spread(self) -> tuple[float, float] | None:
-        speakers, (folds, seeds) = super().spread(), self.luck.shape
-        if speakers is None or seeds < 2 or not (training := self.luck.var(axis=1, ddof=1).sum() / seeds):
-            return speakers
-        total = speakers[0] ** 2 + training
-        freedom = total**2 / (speakers[0] ** 4 / speakers[1] + training**2 / (folds * (seeds - 1)))
-        return float(total**0.5), float(freedom)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +33,14 @@ class Tested:
         """A word error rate has the arithmetic of MAE: errors over a count."""
         return "mae" if self.measure == "wer" else self.measure
 
-    def estimate(self) -> Trained:
+    def estimate(self) -> Estimate:
         found, usual = estimate(self.metric, self.statistics), self.by_fold.mean(axis=1, keepdims=True)
-        return Trained(found.value, found.shifts, score(self.metric, usual.sum(axis=0) - usual + self.by_fold))
+        luck = score(self.metric, usual.sum(axis=0) - usual + self.by_fold) - found.value  # each fold has its own runs
+        return replace(found, luck=dict.fromkeys(found.luck, luck))
 
 
-def difference(method: Tested, baseline: Tested) -> Trained:
-    one, other = method.estimate(), baseline.estimate()
-    gap = one - other
-    return Trained(gap.value, gap.shifts, one.luck - other.luck)
+def difference(method: Tested, baseline: Tested) -> Estimate:
+    return method.estimate() - baseline.estimate()
 
 
 def _tally(corpus: Corpus, task: Task, outputs: Callable[[int], Array]) -> tuple[int, Array, Array]:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -101,6 +101,6 @@ def detail(result: Result) -> Detail:
     }
     by_sex = None
     if groups["female"].any() and groups["male"].any():
-        women, men = (estimate(result.metric, statistics[:, groups[sex]], str(sex)) for sex in list(SEXES)[:2])
-        by_sex = women, men
+        women, men = (estimate(result.metric, statistics[:, groups[sex]]) for sex in list(SEXES)[:2])
+        by_sex = women, replace(men, shifts={"men": men.shifts[""]})  # other speakers, but the same runs
     return Detail(recalls, speakers, axis, by_sex)

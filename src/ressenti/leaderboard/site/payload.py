@@ -23,10 +23,11 @@ def summary(model: Model) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _shifts(estimate: Estimate) -> str:
-    """In full precision, so that the browser's tests are Python's."""
+def _parts(estimate: Estimate) -> dict[str, object]:
+    """One task's uncertainty, in full precision, so that the browser's tests are Python's."""
     (shifts,) = estimate.shifts.values()
-    return base64.b64encode(shifts.astype("<f8").tobytes()).decode()
+    luck = [float(seed) for seeds in estimate.luck.values() for seed in seeds.flat]
+    return {"shifts": base64.b64encode(shifts.astype("<f8").tobytes()).decode(), "luck": luck or None}
 
 
 def _entry(entry: Entry) -> dict[str, object]:
@@ -36,7 +37,7 @@ def _entry(entry: Entry) -> dict[str, object]:
         "interval": entry.result.interval,
         "seeds": seed_range(entry.result),
         "skill": skill.value,
-        "shifts": _shifts(skill),
+        **_parts(skill),
         "contamination": entry.contamination,
         "rerun": bool(entry.rerun),
         "local": entry.local,
@@ -103,4 +104,4 @@ def board_script(board: Board, first: View) -> str:
 def shifts_script(board: Board) -> str:
     """Models x protocols x tasks, in each metric's own units. Only the comparison page needs them."""
     places = (_by_place(board, model) for model in board.models)
-    return _script("SHIFTS", [[[e and _shifts(result_estimate(e.result)) for e in row] for row in m] for m in places])
+    return _script("SHIFTS", [[[e and _parts(result_estimate(e.result)) for e in row] for row in m] for m in places])

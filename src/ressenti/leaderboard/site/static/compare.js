@@ -13,8 +13,11 @@ function compare(view, models) {
   const rows = models.map((model) => rowOf(model, view));
   const tasks = view.tasks.map((task, index) => {
     const cells = rows.map((row) => row.entries[index]);
-    const shifts = (model) => SHIFTS[BOARD.models.indexOf(model)][BOARD.protocols.indexOf(view.protocol)][BOARD.tasks.indexOf(task)];
-    const estimates = cells.every(Boolean) ? cells.map((cell, side) => ({ value: cell.score, shifts: [unpack(shifts(models[side]))] })) : null;
+    const estimate = (cell, side) => {
+      const { shifts, luck } = SHIFTS[BOARD.models.indexOf(models[side])][BOARD.protocols.indexOf(view.protocol)][BOARD.tasks.indexOf(task)];
+      return { value: cell.score, shifts: [unpack(shifts)], luck: luck ? [luck] : [] };
+    };
+    const estimates = cells.every(Boolean) ? cells.map(estimate) : null;
     return { task, ...difference(task.label, task.metric, cells, estimates) };
   });
   const tested = tasks.filter((line) => line.p !== null);

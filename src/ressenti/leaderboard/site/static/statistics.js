@@ -1,5 +1,6 @@
 // The jackknife and its tests, as in results/jackknife.py and results/statistics.py. A test holds them equal.
-// An estimate is {value, shifts}: for each corpus, the change in value when each of its speakers is left out.
+// An estimate is {value, shifts, luck}. For each corpus, shifts holds the change in value when each of its speakers is
+// left out, and luck, under a protocol with seeds, the change if each seed stood alone.
 "use strict";
 
 const { alpha: ALPHA, minUnits: MIN_UNITS, rounding: ROUNDING } = BOARD.rules;
@@ -33,9 +34,9 @@ function studentP(t, freedom) {
   return beta(freedom / (freedom + t * t), (t * t) / (freedom + t * t), freedom / 2, 0.5);
 }
 
-/** The t whose two-sided p is 5%. From 4 degrees of freedom on, it lies between 1.9 and 2.8. */
+/** The t whose two-sided p is 5%. From one degree of freedom on, it lies between 1.9 and 12.8. */
 function studentLimit(freedom) {
-  let low = 1.9, high = 2.8;
+  let low = 1.9, high = 12.8;
   while (high - low > 1e-12) {
     const middle = (low + high) / 2;
     if (studentP(middle, freedom) > 0.05) low = middle;
@@ -52,23 +53,31 @@ function unpack(text) {
   return numbers;
 }
 
-/** [standard error, degrees of freedom] of a, or of a - b. Null with too few speakers. */
+/** The variance of the numbers in first, or of their differences from those in second. */
+function varianceOf(first, second) {
+  let sum = 0, squares = 0;
+  for (let i = 0; i < first.length; i++) {
+    const value = second ? first[i] - second[i] : first[i];
+    sum += value;
+    squares += value * value;
+  }
+  return Math.max(0, squares / first.length - (sum / first.length) ** 2);
+}
+
+/** [standard error, degrees of freedom] of a over speakers, or of a - b over seeds too. Null with too few speakers. */
 function spread(a, b) {
   let total = 0, satterthwaite = 0, freedoms = 0;
-  for (let corpus = 0; corpus < a.shifts.length; corpus++) {
-    const first = a.shifts[corpus], second = b?.shifts[corpus], n = first.length;
-    if (n < MIN_UNITS) return null;
-    let sum = 0, squares = 0;
-    for (let i = 0; i < n; i++) {
-      const shift = second ? first[i] - second[i] : first[i];
-      sum += shift;
-      squares += shift * shift;
-    }
-    const variance = (n - 1) * Math.max(0, squares / n - (sum / n) ** 2);
+  const add = (variance, freedom) => {
     total += variance;
-    satterthwaite += variance ** 2 / (n - 1);
-    freedoms += n - 1;
+    satterthwaite += variance ** 2 / freedom;
+    freedoms += freedom;
+  };
+  for (let corpus = 0; corpus < a.shifts.length; corpus++) {
+    const n = a.shifts[corpus].length;
+    if (n < MIN_UNITS) return null;
+    add((n - 1) * varianceOf(a.shifts[corpus], b?.shifts[corpus]), n - 1);
   }
+  if (b) a.luck.forEach((seeds, corpus) => add(varianceOf(seeds, b.luck[corpus]) / (seeds.length - 1), seeds.length - 1));
   return [Math.sqrt(total), total ? total ** 2 / satterthwaite : freedoms];
 }
 
@@ -111,16 +120,19 @@ function verdicts(estimates) {
 
 /** The suite score of one model's entries on tasks. Tasks with the same panel test the same speakers. */
 function suiteEstimate(entries, tasks, panels) {
-  const corpora = new Set(tasks.map((task) => task.corpus)), shifts = new Map();
+  const corpora = new Set(tasks.map((task) => task.corpus)), shifts = new Map(), luck = new Map();
+  const gather = (sums, key, own, weight) => {
+    if (!sums.has(key)) sums.set(key, new Float64Array(own.length));
+    const sum = sums.get(key);
+    for (let i = 0; i < own.length; i++) sum[i] += own[i] * weight;
+  };
   let value = 0;
   tasks.forEach((task, index) => {
-    const siblings = panels.filter((_, other) => tasks[other].corpus === task.corpus);
+    const entry = entries[index], siblings = panels.filter((_, other) => tasks[other].corpus === task.corpus);
     const weight = 1 / siblings.length / corpora.size, widening = Math.sqrt(new Set(siblings).size);
-    const own = (entries[index].unpacked ??= unpack(entries[index].shifts)), key = `${panels[index]} ${task.corpus}`;
-    if (!shifts.has(key)) shifts.set(key, new Float64Array(own.length));
-    const sum = shifts.get(key);
-    for (let i = 0; i < own.length; i++) sum[i] += own[i] * widening * weight;
-    value += entries[index].skill * weight;
+    gather(shifts, `${panels[index]} ${task.corpus}`, (entry.unpacked ??= unpack(entry.shifts)), widening * weight);
+    if (entry.luck) gather(luck, task.corpus, entry.luck, weight);
+    value += entry.skill * weight;
   });
-  return { value, shifts: [...shifts.values()] };
+  return { value, shifts: [...shifts.values()], luck: [...luck.values()] };
 }
