@@ -19,13 +19,14 @@ from ressenti.benchmark.pictures import draw_result
 from ressenti.benchmark.places import Subject, claim, existing
 from ressenti.benchmark.predictions import write_predictions
 from ressenti.benchmark.scoring import Outcome, fit_and_test, folds_for
-from ressenti.checkpoints.record import count_heard
+from ressenti.checkpoints.history import ENDING, History, write_history
+from ressenti.checkpoints.record import count_heard, find_record
 from ressenti.encoders.device import choose_device
 from ressenti.encoders.features import encode_share, features
 from ressenti.encoders.interface import Encoder, EncoderInfo
 from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.workers import worker
-from ressenti.results.files import results_folder, write_result
+from ressenti.results.files import results_folder, side_file, write_result
 from ressenti.results.protocols import Protocol, load_protocol
 from ressenti.results.schema import Cost, ModelInfo, Result, Unit
 from ressenti.results.statistics import score_and_interval
@@ -125,6 +126,16 @@ def _score(encoder: Encoder, job: Job, request: _Request) -> Evaluation | None:
     return Evaluation(result, path)
 
 
+def _keep_history(model: str | Path, job: Job, evaluation: Evaluation) -> None:
+    if not (record := find_record(model)):
+        return
+    result, heard = evaluation.result, count_heard(model, (one.digest for one in job.sounds))
+    history = History(format=1, weights=result.model.digest, audio=result.audio_digest, heard=heard, record=record)
+    write_history(history, side_file(evaluation.file, ENDING))
+    if heard:
+        note(f"warning: {result.model.name} was pretrained on {heard:,} clips of {result.task.name}.")
+
+
 def evaluate_named(
     models: Sequence[tuple[Model, str | None]],
     tasks: Sequence[str | Path],
@@ -169,8 +180,8 @@ def evaluate_named(
             if (evaluation := _score(encoder, job, request)) is None:
                 continue
             evaluations.setdefault(evaluation.file, evaluation)
-            if isinstance(model, str | Path) and (heard := count_heard(model, (one.digest for one in job.sounds))):
-                note(f"warning: {encoder.info.name} was pretrained on {heard:,} clips of {job.task.info.name}.")
+            if isinstance(model, str | Path):
+                _keep_history(model, job, evaluation)
     return list(evaluations.values())
 
 

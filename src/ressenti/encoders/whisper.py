@@ -21,8 +21,7 @@ def _block(block: Any, x: Tensor, frames: int) -> Tensor:
     parts = attention.q_proj(heard[:, :frames]), attention.k_proj(heard), attention.v_proj(heard)
     heads = (part.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for part in parts)
     x = x[:, :frames] + attention.out_proj(functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2))
-    widened: Tensor = block.fc2(block.activation_fn(block.fc1(block.final_layer_norm(x))))
-    return x + widened
+    return torch.add(x, block.fc2(block.activation_fn(block.fc1(block.final_layer_norm(x)))))
 
 
 class WhisperNetwork:

@@ -38,6 +38,8 @@ class Model:
     """The path of its export in the repository, where that holds one."""
     entries: dict[str, dict[str, Entry]]
     """By protocol, then by task."""
+    recorded: bool
+    """Its pretraining record is beside its results."""
 
 
 @dataclass(frozen=True)

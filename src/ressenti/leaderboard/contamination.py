@@ -1,4 +1,4 @@
-"""Whether a model heard a task's corpus before it was frozen, as far as its card says."""
+"""Whether a model heard a task's corpus before it was frozen, as far as its card or its record says."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from ressenti.leaderboard.cards import UNDISCLOSED, ModelCard, Source, Training
+from ressenti.leaderboard.cards import UNDISCLOSED, Source, Training
 
 Contamination = Literal["clean", "seen", "unknown"]
 
@@ -57,7 +57,7 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W\d_])(?:{spellings})(?![^\W\d_])", re.IGNORECASE)
 
 
-def heard_by(name: str, cards: Mapping[str, ModelCard]) -> Heard:
+def heard_by(name: str, cards: Mapping[str, Training]) -> Heard:
     """Follows `continued_from`. An earlier model that no card describes may have heard anything."""
     sources: list[tuple[str, Source]] = []
     seen: list[str] = []

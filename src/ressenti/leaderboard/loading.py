@@ -1,18 +1,21 @@
 """From folders of results and cards to a board."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ressenti.base.declarations import validate
 from ressenti.base.errors import listed
 from ressenti.base.files import digest, file_name
 from ressenti.leaderboard import layout
 from ressenti.leaderboard.board import Board, BoardTask, Entry, Model
+from ressenti.leaderboard.cards import Training
 from ressenti.leaderboard.catalogue import Catalogue, load_catalogue
-from ressenti.leaderboard.contamination import heard_by
+from ressenti.leaderboard.contamination import Heard, heard_by
 from ressenti.leaderboard.formats import plain
 from ressenti.leaderboard.published import read_published
 from ressenti.leaderboard.reading import Found, read_cards, read_results
+from ressenti.leaderboard.recorded import record_of, training_fields
 from ressenti.leaderboard.reruns import read_reruns
 from ressenti.results.protocols import RANKED
 from ressenti.results.schema import Result
@@ -60,6 +63,13 @@ def _tasks(results: dict[str, Result], catalogue: Catalogue) -> dict[str, BoardT
     return tasks
 
 
+def _heard_by_record(name: str, results: Sequence[Found], cards: Mapping[str, Training]) -> Heard:
+    if not (record := record_of(results)):
+        return heard_by(name, {})
+    training = validate(Training, {"name": "record"} | training_fields(record), f"the pretraining record of {name}")
+    return heard_by(name, {**cards, name: training.model_copy(update={"name": name})})
+
+
 def load_board(sources: Sequence[Path]) -> Board:
     """Where two sources hold the same model's result on a task, the earlier one's is kept."""
     catalogue, public = load_catalogue(), layout.public_board()
@@ -90,19 +100,20 @@ def load_board(sources: Sequence[Path]) -> Board:
         info = first.result.model
         # A local model is described by a card only if it was loaded by the card's public name.
         card = cards.get(name) if first.board or info.source == name else None
-        heard = heard_by(name, cards if card else {})
+        heard = heard_by(name, cards) if card else _heard_by_record(name, grouped[name], cards)
         entries: dict[str, dict[str, Entry]] = {}
         for one in grouped[name]:
             _, protocol, version = _versions(one.result)
             task = tasks[task_names[version]]
             names = task.declared.corpus_names if task.declared else (task.corpus,)
-            contamination = heard.contamination(names, private=task.declared is None)
+            shared = one.history and one.history.heard
+            contamination = "seen" if shared else heard.contamination(names, private=task.declared is None)
             reason = "seen in pretraining" if contamination == "seen" else barred[one.path]
             entry = Entry(one.result, one.layers, contamination, reruns.get(one.digest), one.board is None, reason)
             entries.setdefault(protocols[protocol], {}).setdefault(task.name, entry)
         held = first.board and layout.weights_place(first.board, name).is_dir()
         weights = layout.weights_place(Path(public.name), name).as_posix() if held else None
-        made.append(Model(name, page, info, card, heard, weights, entries))
+        made.append(Model(name, page, info, card, heard, weights, entries, any(one.history for one in grouped[name])))
 
     order = sorted(protocols.values(), key=lambda name: (name != RANKED, name))
     titles = {name: catalogue.protocols[name].title if name in catalogue.protocols else name for name in order}

@@ -8,11 +8,12 @@ import numpy as np
 
 from ressenti.base.errors import InputError
 from ressenti.base.progress import progress
+from ressenti.checkpoints.history import ENDING, History, read_history
 from ressenti.leaderboard import layout
 from ressenti.leaderboard.arithmetic import arithmetic_problems, odd_ones_out
 from ressenti.leaderboard.cards import ModelCard, read_card
 from ressenti.leaderboard.reruns import result_digest
-from ressenti.results.files import read_result
+from ressenti.results.files import read_result, side_file
 from ressenti.results.metrics import score
 from ressenti.results.schema import Result
 
@@ -27,6 +28,8 @@ class Found:
     layers: list[float]
     digest: str
     board: Path | None
+    history: History | None
+    """Only beside a local result. On a board, the card speaks."""
 
 
 def read_results(sources: Sequence[Path]) -> tuple[list[Found], list[str]]:
@@ -38,6 +41,9 @@ def read_results(sources: Sequence[Path]) -> tuple[list[Found], list[str]]:
         for path, board in files.items():
             try:
                 result = read_result(path)
+                history = (
+                    None if board else read_history(side_file(path, ENDING), result.model.digest, result.audio_digest)
+                )
             except InputError as error:
                 problems.append(str(error))
                 continue
@@ -47,7 +53,7 @@ def read_results(sources: Sequence[Path]) -> tuple[list[Found], list[str]]:
             light = result.model_copy(update={"layer_statistics": []})
             rows = np.array(result.layer_statistics)  # layers x units x k
             layers = score(result.metric, rows.sum(axis=1)).tolist() if len(rows) else []
-            found.append(Found(path, light, layers, result_digest(result), board))
+            found.append(Found(path, light, layers, result_digest(result), board, history))
             bar.update()
     return found, problems + odd_ones_out({one.path: one.result for one in found})
 

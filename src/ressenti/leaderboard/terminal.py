@@ -45,7 +45,7 @@ def ranking_text(board: Board, ranking: Ranking) -> str:
     entries = [entry for row in ranking.rows for entry in row.entries if entry]
     if any(entry.result.interval is None for entry in entries):
         notes.append("With fewer than five test speakers there is no interval and no test.")
-    marks = {"seen": "heard this corpus in pretraining", "unknown": "no card says whether it heard this corpus"}
+    marks = {"seen": "heard this corpus in pretraining", "unknown": "unknown whether it heard this corpus"}
     notes += [f"{MARKS[mark]} {text}." for mark, text in marks.items() if any(e.contamination == mark for e in entries)]
     scored = board.scored(ranking.protocol)
     chosen = [task.name for task in ranking.tasks]

@@ -14,13 +14,13 @@ ROUNDING = 1e-12
 """A difference below this comes from the order of additions, not from the models."""
 
 
-def speaker_variance(shifts: Array) -> tuple[Array, int]:
+def speaker_variance(shifts: Array, /) -> tuple[Array, int]:
     """The jackknife's variance and its degrees of freedom, from shifts (..., speakers)."""
     freedom = shifts.shape[-1] - 1
     return freedom * shifts.var(axis=-1), freedom
 
 
-def seed_variance(luck: Array) -> tuple[Array, int]:
+def seed_variance(luck: Array, /) -> tuple[Array, int]:
     """The variance of a mean over seeds and its degrees of freedom, from luck (..., folds, seeds)."""
     folds, seeds = luck.shape[-2:]
     return luck.var(axis=-1, ddof=1).sum(axis=-1) / seeds, folds * (seeds - 1)

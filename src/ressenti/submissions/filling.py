@@ -13,9 +13,9 @@ from ressenti.corpora.audio import survey
 from ressenti.corpora.index import is_present, load_items
 from ressenti.leaderboard.cards import ModelCard
 from ressenti.leaderboard.catalogue import is_public_name
+from ressenti.leaderboard.recorded import Fields, training_fields
 from ressenti.results.schema import ModelInfo
 
-Fields = dict[str, object]
 NEEDED = {
     "authors": "--authors 'Who made the model'",
     "licence": "--licence NAME, the licence of the weights",
@@ -23,26 +23,13 @@ NEEDED = {
 }
 
 
-def _training(record: Record) -> Fields:
-    sources = []
-    for source in record.sources:
-        # A folder that no card or credit describes could hold anything, except what `pretrain` compared it with.
-        doubt = {"undisclosed": True, "checked": [name for name in record.checked if name not in record.seen]}
-        identified = source.corpus or source.credit
-        sources.append(source.model_dump() | {"hours": float(f"{source.hours:.4g}")} | ({} if identified else doubt))
-    fields: Fields = {"data": sources, "seen": record.seen}
-    if origin := record.continued_from:
-        fields["continued_from"] = {"name": origin.name} | (_training(origin.record) if origin.record else {})
-    return fields
-
-
-def known_fields(info: ModelInfo, path: Path | None) -> Fields:
+def known_fields(info: ModelInfo, record: Record | None) -> Fields:
     """What the results and the pretraining record say."""
     fields: Fields = {}
     if info.source and is_public_name(info.source) and "/" in info.source:
         fields["url"] = f"https://huggingface.co/{info.source}"
-    if record := path and find_record(path):
-        fields |= _training(record) | {"recipe": record.recipe, "updates": record.updates}
+    if record:
+        fields |= training_fields(record) | {"recipe": record.recipe, "updates": record.updates}
         start = record.continued_from.name if record.continued_from else None
         if record.updates:
             made = f"Pretrained with Ressenti's {record.recipe} recipe for {record.updates:,} updates"

@@ -8,12 +8,13 @@ from pathlib import Path
 from ressenti.base.errors import InputError, listed, unknown
 from ressenti.base.files import whole_folder, write_text
 from ressenti.base.progress import note
-from ressenti.checkpoints.record import LAST, copy_record
+from ressenti.checkpoints.record import LAST, copy_record, find_record
 from ressenti.leaderboard import layout
 from ressenti.leaderboard.arithmetic import odd_ones_out
 from ressenti.leaderboard.cards import card_fields, card_text, read_card
 from ressenti.leaderboard.catalogue import load_catalogue
 from ressenti.leaderboard.reading import Found, read_results
+from ressenti.leaderboard.recorded import record_of
 from ressenti.leaderboard.reruns import result_digest
 from ressenti.leaderboard.verification import identity_problems, result_problems
 from ressenti.results.files import read_result, result_path, results_folder, write_result
@@ -146,8 +147,10 @@ def submit(
     earlier = next(
         (file for file in (place, layout.card_place(layout.public_board(), info.name)) if file.is_file()), None
     )
-    fields = known_fields(info, local) | (card_fields(earlier) if earlier else {}) | typed | {"name": info.name}
-    heard = heard_corpora(local, {result.task.corpus for result in chosen})
+    scored = record_of(found)  # the model may have been scored on another machine
+    record = (find_record(local) if local else None) or scored
+    fields = known_fields(info, record) | (card_fields(earlier) if earlier else {}) | typed | {"name": info.name}
+    heard = [*heard_corpora(local, {result.task.corpus for result in chosen}), *(scored.seen if scored else ())]
     card = complete_card(fields, heard, card_file or f"the card of {info.name}")
 
     written = [place, *files]

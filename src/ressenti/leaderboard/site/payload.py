@@ -18,7 +18,7 @@ def summary(model: Model) -> str:
     parts = [f"{count_text(model.info.parameters)} parameters" if model.info.parameters else ""]
     if not model.heard.sources:
         parts.append("not pretrained")
-    elif model.card:
+    else:
         parts += [hours_text(model.heard.hours) if model.heard.hours else "", languages_text(model.heard.languages)]
     return " · ".join(filter(None, parts))
 

@@ -1,0 +1,81 @@
+"""The pretraining record follows a model's local results to the local board, and to its card."""
+
+import json
+import shutil
+
+import numpy as np
+
+from ressenti.checkpoints.history import ENDING, History, write_history
+from ressenti.checkpoints.record import Origin, Record, Source, fingerprint, write_fingerprints, write_record
+from ressenti.corpora.audio import survey
+from ressenti.corpora.items import Clip
+from ressenti.leaderboard.cards import read_card
+from ressenti.results.files import results_folder, side_file
+from tests.support.boards import put, put_model, simulated
+from tests.support.encoders import save_model
+from tests.support.scoring import tone_table
+
+FRENCH = Source(name="commonvoice", corpus="commonvoice", language="fr", hours=2)
+
+
+def standing(cli, task):
+    models = json.loads(cli("leaderboard", "show", "--task", task, "--json").out)["models"]
+    return {row["model"]: (row["tasks"][task]["contamination"], row["ranks"] is not None) for row in models}
+
+
+def scored(name, task, heard=0, **record):
+    path = put(results_folder(), result := simulated(name, task))
+    record = Record(**{"recipe": "small", "updates": 50, "sources": (FRENCH,)} | record)
+    history = History(format=1, weights=result.model.digest, audio=None, heard=heard, record=record)
+    write_history(history, side_file(path, ENDING))
+    return path
+
+
+def test_a_local_model_that_heard_one_clip_of_a_table_is_not_ranked_on_it(cli, tmp_path):
+    table = tone_table(tmp_path / "tones.csv")
+    (sound,) = survey([Clip(tmp_path / "tones-alice-0.wav")])
+    for seed, (name, heard) in enumerate({"leaky": fingerprint(sound.digest), "apart": 1}.items()):
+        save_model(tmp_path / name, seed=seed)
+        write_record(Record(recipe="tiny", updates=5, sources=(FRENCH,), fingerprints=1), tmp_path / name)
+        write_fingerprints(np.array([heard], np.uint64), tmp_path / name)
+    command = ["evaluate", tmp_path / "leaky", tmp_path / "apart", "--task", table]
+    assert "leaky was pretrained on 1 clips of tones" in cli(*command).err
+    assert standing(cli, "tones") == {"leaky": ("seen", False), "apart": ("unknown", True)}
+
+    for file in results_folder().rglob(f"*.{ENDING}"):
+        file.unlink()
+    assert "2 of 2 already up to date" in cli(*command).out
+    shutil.rmtree(tmp_path / "leaky")
+    assert standing(cli, "tones")["leaky"] == ("seen", False)
+
+
+def test_a_record_marks_a_local_model_as_its_card_would(cli, board, tmp_path):
+    put_model(board, "parent", tasks=["ravdess"], card={"seen": ["emodb"]})
+    scored("clean", "emodb")
+    scored("declared", "emodb", seen=("emodb",))
+    scored("found", "emodb", heard=3)
+    scored("heir", "emodb", continued_from=Origin(name="parent", digest="0"))
+    scored("tapes", "emodb", sources=(Source(name="tapes", hours=1),))
+    scored("retrained", "emodb", heard=3)
+    put(results_folder(), simulated("retrained", digest="other weights, with no record"))
+    assert standing(cli, "emodb") == {
+        "clean": ("clean", True),
+        **dict.fromkeys(["declared", "found", "heir"], ("seen", False)),
+        **dict.fromkeys(["tapes", "retrained"], ("unknown", True)),
+    }
+    cli("leaderboard", "build", "--out", tmp_path / "site")
+    assert "commonvoice" in (tmp_path / "site/models/clean.html").read_text(encoding="utf-8")
+
+
+def test_a_model_scored_elsewhere_is_submitted_by_name_with_all_that_it_heard(cli, board):
+    scored("far", "emodb", heard=3)
+    assert cli("submit", "far", "--authors", "Ada", "--licence", "MIT").status == 0
+    card = read_card(board / "models/far.yaml")
+    assert (card.updates, card.data[0].hours, card.seen) == (50, 2, ("emodb",))
+    assert cli("verify", board).status == 0
+
+
+def test_a_damaged_record_is_named(cli):
+    side_file(scored("m", "emodb"), ENDING).write_text("{")
+    ran = cli("leaderboard", "show")
+    assert ran.status == 2 and f"emodb.linear.{ENDING} is damaged" in ran.err
