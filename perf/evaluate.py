@@ -34,10 +34,11 @@ PLAIN_SCRIPT = """
 import sys, soundfile, torch, transformers
 name, device, *paths = sys.argv[1:]
 model = transformers.AutoModel.from_pretrained(name).eval().to(device)
+model = model.encoder if model.config.model_type == "whisper" else model
 extractor = transformers.AutoFeatureExtractor.from_pretrained(name)
 with torch.inference_mode():
     for path in paths:
-        inputs = extractor(soundfile.read(path)[0], sampling_rate=16000, return_tensors="pt").input_values
+        inputs = extractor(soundfile.read(path)[0], sampling_rate=16000, return_tensors="pt")[model.main_input_name]
         torch.cat(model(inputs.to(device), output_hidden_states=True).hidden_states).mean(1).cpu()
 """
 
@@ -45,7 +46,7 @@ with torch.inference_mode():
 class AllLayers(torch.nn.Module):
     def __init__(self, model: torch.nn.Module) -> None:
         super().__init__()
-        self.model = model
+        self.model = model.encoder if model.config.model_type == "whisper" else model
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         output = self.model(inputs, output_hidden_states=True)
@@ -58,14 +59,14 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def onnx_runtime(model: AllLayers, scratch: Path) -> Callable[[torch.Tensor], torch.Tensor]:
+def onnx_runtime(model: AllLayers, example: torch.Tensor, scratch: Path) -> Callable[[torch.Tensor], torch.Tensor]:
     import onnxruntime
 
     with warnings.catch_warnings(action="ignore"):
-        axes = {"wave": {1: "samples"}}
+        axes = {"wave": {1: "samples"}} if example.ndim == 2 else None  # Whisper's spectrograms have one size
         torch.onnx.export(
             model,
-            (torch.zeros(1, RATE),),
+            (example,),
             scratch / "model.onnx",
             input_names=["wave"],
             dynamic_axes=axes,
@@ -87,7 +88,8 @@ def extraction(name: str, paths: list[Path], rounds: int, device: str, scratch: 
     clips = [Clip(path) for path in paths]
 
     def inputs(path: Path) -> torch.Tensor:
-        return extractor(soundfile.read(path)[0], sampling_rate=RATE, return_tensors="pt").input_values.to(device)
+        prepared = extractor(soundfile.read(path)[0], sampling_rate=RATE, return_tensors="pt")
+        return prepared[model.model.main_input_name].to(device)
 
     def peer(network: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[], None]:
         @torch.inference_mode()
@@ -110,7 +112,7 @@ def extraction(name: str, paths: list[Path], rounds: int, device: str, scratch: 
 
     runners = {"transformers": peer(model), "ressenti": ours("float32")}
     if device == "cpu":
-        runners["onnxruntime"] = peer(onnx_runtime(model, scratch))
+        runners["onnxruntime"] = peer(onnx_runtime(model, inputs(paths[0]), scratch))
     if device != "cpu" or torch.cpu._is_avx512_bf16_supported():
         runners["ressenti_bf16"] = ours("bf16")
     # Rounds are interleaved, and each runner keeps its best, so that a busy moment favours none.
@@ -124,7 +126,8 @@ def extraction(name: str, paths: list[Path], rounds: int, device: str, scratch: 
         found = encoder.encode([read_audio(clip) for clip in clips[start : start + 16]])
         with exact_inference():
             for path, layers in zip(paths[start:], found, strict=False):
-                plain, exact = model(inputs(path)), double(inputs(path).double())
+                frames = slice(layers.shape[1] if model.model.config.model_type == "whisper" else None)
+                plain, exact = model(inputs(path))[:, frames], double(inputs(path).double())[:, frames]
                 gaps.append([gap.abs().max().item() for gap in (layers - plain, layers - exact, plain - exact)])
     pairs = ["ressenti to transformers", "ressenti to float64", "transformers to float64"]
     worst = dict(zip(pairs, map(max, zip(*gaps, strict=True)), strict=True))

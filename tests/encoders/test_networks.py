@@ -12,10 +12,11 @@ from torch.utils.flop_counter import FlopCounterMode
 from ressenti.base.errors import InputError
 from ressenti.corpora.audio import audio_files, read_audio
 from ressenti.corpora.items import Clip
-from ressenti.encoders import kernels, packed
+from ressenti.encoders import kernels, packed, whisper
 from ressenti.encoders.generic import GenericNetwork
 from ressenti.encoders.loading import load_encoder
 from tests.support.encoders import LARGE_STYLE, noise, plain_layers, save_model
+from tests.support.speech import tiny_whisper
 
 LENGTHS = [400, 719, 720, 16_000, 5_003, 41_111]
 PACKED = {
@@ -80,15 +81,25 @@ def test_a_real_model_on_real_speech(test_data):
     assert encoder.info.parameters == 94_371_712 - 768  # transformers' count, less the mask embedding
 
 
-def test_whisper_is_padded_to_30_seconds_and_cut_to_the_clips_frames(tmp_path):
+@pytest.mark.parametrize("batch", [1, 2])
+def test_whisper_is_padded_to_30_seconds_and_cut_to_the_clips_frames(tmp_path, monkeypatch, batch):
     sizes = {"encoder_layers": 2, "decoder_layers": 1, "encoder_attention_heads": 2, "decoder_attention_heads": 2}
     config = transformers.WhisperConfig(d_model=16, encoder_ffn_dim=32, decoder_ffn_dim=8, num_mel_bins=128, **sizes)
     model = transformers.WhisperForConditionalGeneration(config).eval()
     model.save_pretrained(tmp_path)
     waves = [noise(16_000), noise(3_300) / 50]
+    monkeypatch.setitem(whisper.BATCH, "cpu", batch)
     for wave, frames, layers in zip(waves, (50, 11), load_encoder(tmp_path).encode(waves), strict=True):
         inputs = transformers.WhisperFeatureExtractor(feature_size=128)(wave, sampling_rate=16_000).input_features[0]
         assert_close(layers.cpu(), plain_layers(model.model.encoder, inputs)[:, :frames], atol=1e-4, rtol=0)
+
+
+def test_a_real_whisper_on_real_speech(test_data):
+    folder, wave = tiny_whisper(), read_audio(Clip(audio_files(test_data / "speech/emodb")[0]))
+    inputs = transformers.AutoFeatureExtractor.from_pretrained(folder)(wave, sampling_rate=16_000).input_features[0]
+    expected = plain_layers(transformers.AutoModel.from_pretrained(folder).encoder, inputs)
+    (layers,) = load_encoder(folder).encode([wave])
+    assert_close(layers.cpu(), expected[:, : -(-len(wave) // 320)], atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("variant", ["base", "large", "wavlm"])

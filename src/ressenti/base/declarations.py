@@ -74,6 +74,8 @@ def parse_yaml(content: bytes | str, source: object) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        if "\xa0".encode() in (content.encode() if isinstance(content, str) else content):
+            hint += " It holds a no-break space, as text copied from a page may: type a plain one in its place."
         raise InputError(f"{source}{line} is not valid YAML: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None

@@ -16,7 +16,7 @@ def progress(description: str, total: float, unit: str) -> "tqdm[NoReturn]":
         delay=pause,
         mininterval=pause,
         maxinterval=60,
-        leave=False,
+        leave=bool(ending),  # wiping the bar would put a line of blanks in a log
         smoothing=0.05,
         bar_format="{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} {unit}, {remaining} left{postfix}" + ending,
     )

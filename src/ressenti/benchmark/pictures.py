@@ -46,8 +46,8 @@ def task_title(result: Result) -> str:
     return result.task.name + " (synthetic)" * result.task.synthetic
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= 24 else f"{text[:11]}…{text[-12:]}"
+def short(text: str, most: int = 36) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def _title(result: Result) -> str:
@@ -72,7 +72,7 @@ def _layers(result: Result, path: Path) -> None:
 
 
 def _confusion(result: Result, path: Path) -> None:
-    counts, names = confusion(np.sum(result.statistics, axis=(0, 1))), [_short(name) for name in result.task.classes]
+    counts, names = confusion(np.sum(result.statistics, axis=(0, 1))), [short(name, 24) for name in result.task.classes]
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(12, max(5.5, 2.5 + 0.45 * len(names)))
     with picture(path, _title(result), side + 1, side) as drawing:
@@ -112,7 +112,7 @@ def _traces(task: Task, predictions: dict[int, Array], result: Result, path: Pat
             item = ranked[place]
             axes.plot(traces[item].times, traces[item].values, color=INK, lw=2, label="reference")
             axes.plot(traces[item].times, predictions[item][0, :, 0], color=ACCENT, lw=1, label=_predicted(result))
-            title = f"{_short(task.items[item].id)}: CCC {scores[item]:.3f}, number {place + 1} of {len(ranked)}"
+            title = f"{short(task.items[item].id, 24)}: CCC {scores[item]:.3f}, number {place + 1} of {len(ranked)}"
             axes.set_title(title, loc="left", fontsize=9)
             axes.set_ylabel(task.target)
         axes.set_xlabel("seconds")

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ressenti.base.errors import import_extra
-from ressenti.benchmark.pictures import ACCENT, INK, MOST_LABELLED_CLASSES, picture
+from ressenti.benchmark.pictures import ACCENT, INK, MOST_LABELLED_CLASSES, picture, short
 from ressenti.results.metrics import Array
 from ressenti.studies.report import measure_name
 from ressenti.studies.schema import Comparison, Score, Section
@@ -31,18 +31,14 @@ class Grid:
     top: float = 100
 
 
-def _short(text: str, most: int = 36) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
-
-
 def _intervals(axes: Axes, rows: Sequence[Score | Comparison], named: bool) -> None:
     labels = []
     for place, row in enumerate(rows):
         shown, clear = 100 if row.metric in ("uar", "wer") else 1, False
-        subject = f"{_short(row.classifier)}'s classifier on " if row.classifier else ""
-        labels.append(f"{subject}{_short(row.task)}: " * named + _short(row.method))
+        subject = f"{short(row.classifier)}'s classifier on " if row.classifier else ""
+        labels.append(f"{subject}{short(row.task)}: " * named + short(row.method))
         if isinstance(row, Comparison):
-            labels[-1] += f"\nless {_short(row.baseline)}"
+            labels[-1] += f"\nless {short(row.baseline)}"
             clear = row.verdict in ("better", "worse")
         elif len(row.seed_scores) > 1:
             axes.plot(shown * np.array(row.seed_scores), [place] * len(row.seed_scores), "|", color="0.45", ms=11)
@@ -73,12 +69,12 @@ def draw_section(title: str, section: Section, path: Path) -> None:
 
 def _grid(axes: Axes, grid: Grid) -> None:
     axes.imshow(grid.values, cmap="Blues", vmin=0, vmax=grid.top, aspect="auto")
-    axes.set_title(_short(grid.title, 50), fontsize=10)
+    axes.set_title(short(grid.title, 50), fontsize=10)
     axes.set(xlabel=grid.column_title, ylabel=grid.row_title)
     if max(grid.values.shape) <= MOST_LABELLED_CLASSES:
-        columns = [_short(name, 24) for name in grid.columns]
+        columns = [short(name, 24) for name in grid.columns]
         axes.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor")
-        axes.set_yticks(range(len(grid.rows)), [_short(name, 24) for name in grid.rows])
+        axes.set_yticks(range(len(grid.rows)), [short(name, 24) for name in grid.rows])
         for (row, column), value in np.ndenumerate(grid.values):
             colour = "w" if value > 0.55 * grid.top else "k"
             axes.text(column, row, f"{value:.{grid.digits}f}", ha="center", va="center", color=colour, fontsize=9)
@@ -115,9 +111,9 @@ def draw_embeddings(
         for place, name in enumerate(names):
             own, marker = np.array(corpora) == name, MARKERS[place % len(MARKERS)]
             by_class.scatter(*points[own].T, s=22, c=palette(hues[own]), marker=marker, lw=0, alpha=0.85)
-            by_corpus.scatter(*points[own].T, s=22, marker=marker, lw=0, alpha=0.7, label=_short(name, 24))
+            by_corpus.scatter(*points[own].T, s=22, marker=marker, lw=0, alpha=0.7, label=short(name, 24))
         for place, name in enumerate(classes[: palette.N]):
-            by_class.scatter([], [], color=palette(place), label=_short(name, 24))
+            by_class.scatter([], [], color=palette(place), label=short(name, 24))
         for axes, subject in ((by_class, "by class"), (by_corpus, "by corpus")):
             axes.set(xticks=[], yticks=[], title=subject)
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
