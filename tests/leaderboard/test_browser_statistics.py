@@ -87,6 +87,18 @@ def test_the_comparison_page_agrees_with_the_compare_command(visit, built, proto
             assert figures == pytest.approx(expected, rel=1e-8, abs=1e-11)
 
 
+def test_the_grid_says_the_same_of_a_pair_from_either_side(visit, built):
+    board, site = built
+    page = visit(site, "index.html?task=classes")
+    cells = np.array(page.locator("#grid tbody td").all_text_contents()).reshape(len(board.models), -1)
+    signs = verdicts([row.suite for row in rank(board, View("linear", ("classes",))).rows])
+    borderline = signs != -signs.T
+    assert borderline.any() and "borderline" in page.inner_text("#grid")
+    assert (np.isin(cells, ["△", "▽"]) == borderline).all()
+    assert ((cells == "▲") == (cells.T == "▼")).all() and ((cells == "△") == (cells.T == "▽")).all()
+    assert ((cells == "▲") == ((signs > 0) & ~borderline)).all()
+
+
 def test_students_t_is_scipys_and_figures_round_as_pythons_do(visit, built):
     page = visit(built[1])
     freedoms, ts = [1, 2, 2.6, 4, 4.37, 9, 23, 61.5, 199, 2000], [0, 1e-6, 0.3, 1.7, 2.2, 5, 14, 30]

@@ -114,7 +114,8 @@ def _latex_cell(figures: Sequence[str], mark: str = "") -> str:
 
 def latex_entry(entry: Entry) -> str:
     figures = [score_text(entry.result.metric, value) for value in _figures(entry) if value is not None]
-    return _latex_cell(figures, {"seen": r"\dag{}", "unknown": r"\ddag{}"}.get(entry.contamination, ""))
+    dagger = {"seen": r"\textsuperscript{\dag}", "unknown": r"\textsuperscript{\ddag}"}.get(entry.contamination, "")
+    return _latex_cell(figures, dagger)
 
 
 def ranking_latex(ranking: Ranking) -> str:
@@ -135,7 +136,8 @@ def ranking_latex(ranking: Ranking) -> str:
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{Ressenti, protocol {latex_text(ranking.protocol)}. {LATEX_CAPTION}}}",
-            rf"\begin{{tabular}}{{lll{'l' * len(head)}}}",
+            r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\begin{{tabular}}{{@{{}}lll{'l' * len(head)}@{{}}}}",
             r"\toprule",
             " & ".join(["Rank", "Model", "Suite", *head]) + r" \\",
             r"\midrule",

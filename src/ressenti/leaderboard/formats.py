@@ -34,6 +34,8 @@ def count_text(count: float) -> str:
 
 
 def hours_text(hours: float) -> str:
+    if 0 < hours < 1:
+        return f"{60 * hours:.2g} min"
     return f"{hours:,.0f} h" if hours >= 100 else f"{hours:.3g} h"
 
 

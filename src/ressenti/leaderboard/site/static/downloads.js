@@ -38,7 +38,7 @@ const DOWNLOADS = {
   tex({ protocol, tasks }, rows) {
     const cell = (metric, entry) => {
       if (!entry) return "--";
-      const dagger = { seen: "\\dag{}", unknown: "\\ddag{}" }[entry.contamination] ?? "";
+      const dagger = { seen: "\\textsuperscript{\\dag}", unknown: "\\textsuperscript{\\ddag}" }[entry.contamination] ?? "";
       const ends = entry.interval ? ` {\\scriptsize$[${spanText(metric, entry.interval).replace(" to ", ", ")}]$}` : "";
       return `$${scoreText(metric, entry.score)}$${dagger}${ends}`;
     };
@@ -49,7 +49,8 @@ const DOWNLOADS = {
       "\\begin{table*}",
       "\\centering",
       `\\caption{Ressenti, protocol ${protocol.latex}. ${BOARD.caption}}`,
-      `\\begin{tabular}{lll${"l".repeat(tasks.length)}}`,
+      "\\smallskip\\footnotesize\\setlength{\\tabcolsep}{3pt}",
+      `\\begin{tabular}{@{}lll${"l".repeat(tasks.length)}@{}}`,
       "\\toprule",
       line(["Rank", "Model", "Suite", ...head]),
       "\\midrule",

@@ -8,6 +8,14 @@ const X_AXES = {
 };
 const MOST_LABELS = 14;
 const GRID_SIZE = 14;
+// Each model corrects for its own rivals, so a close result can count for one of the two and not for the other.
+const OUTCOMES = [
+  ["loses", "▼", "loses to"],
+  ["loses close", "▽", "may be behind"],
+  ["ties", "=", "cannot be told from"],
+  ["wins close", "△", "may be ahead of"],
+  ["wins", "▲", "beats"],
+];
 
 /** Without its owner, where the rest still says which model it is, and cut in the middle if long. */
 function shortName(model) {
@@ -87,7 +95,7 @@ function grid(ranking, all) {
   if (rows.length < 2) return [el("p", { class: "aside" }, "The grid needs two ranked models.")];
   const cell = (row, rival) => {
     if (row === rival) return el("td", { class: "self" });
-    const [kind, sign, verb] = [["loses", "▼", "loses to"], ["ties", "=", "cannot be told from"], ["wins", "▲", "beats"]][row.signs[rival.place] + 1];
+    const [kind, sign, verb] = OUTCOMES[row.signs[rival.place] - rival.signs[row.place] + 2];
     const said = `${row.model.name} ${verb} ${rival.model.name}`;
     const href = `compare.html?${viewQuery(ranking, { a: row.model.name, b: rival.model.name })}`;
     return el("td", { class: kind }, el("a", { href, title: said, "aria-label": said, tabindex: -1 }, sign));
@@ -103,8 +111,9 @@ function grid(ranking, all) {
   );
   const table = el("table", { class: "grid" }, el("thead", {}, el("tr", {}, el("td"), top)), el("tbody", {}, body));
   const cut = all.length > rows.length ? ` These are the first ${rows.length} of ${all.length}: search or filter to see others.` : "";
+  const close = table.querySelector(".close") ? " △ and ▽ are borderline: they pass the correction for only one of the two models, and count in its rank alone." : "";
   return [
     el("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": "Who beats whom" }, table),
-    el("p", { class: "aside" }, `The row ▲ beats, ▼ loses to or = cannot be told from the column, at 5% after correcting for the row’s rivals. A cell opens the comparison.${cut}`),
+    el("p", { class: "aside" }, `The row ▲ beats, ▼ loses to or = cannot be told from the column, at 5% after correcting for each model’s rivals.${close} A cell opens the comparison.${cut}`),
   ];
 }
