@@ -24,7 +24,7 @@ const spanText = (metric, ends) => (ends ? ends.map((end) => scoreText(metric, e
 const rankText = (ranks) => (ranks ? [...new Set(ranks)].join("–") : "");
 const countText = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 const listText = (tasks) => tasks.map((task) => task.label).join(", ");
-const modelLink = (model) => el("a", { href: `models/${model.page}` }, model.name);
+const modelLink = (model) => el("a", { href: `models/${model.page}` }, model.name.split("/").flatMap((part, index) => (index ? ["/", el("wbr"), part] : part)));
 
 function bar([start, end], value, ends) {
   const [low, at, high] = [ends?.[0] ?? value, value, ends?.[1] ?? value].map((x) => (100 * (x - start)) / (end - start));

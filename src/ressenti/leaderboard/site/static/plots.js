@@ -35,7 +35,9 @@ function labelPoints(points, wanted, width) {
     if (!box) return [];
     taken.push(box);
     const right = box[0] > x;
-    return [svg("text", { class: "label", x: right ? box[0] : box[2], y: box[3] - 2, "text-anchor": right ? "start" : "end" }, text)];
+    const [end, middle] = [right ? box[0] : box[2], box[1] + 6];
+    const label = svg("text", { class: "label", x: end, y: middle + 4, "text-anchor": right ? "start" : "end" }, text);
+    return Math.abs(middle - y) < 1 ? [label] : [svg("path", { class: "leader", d: `M${x} ${y}L${end + (right ? -2 : 2)} ${middle}` }), label];
   });
 }
 

@@ -57,6 +57,7 @@ function rankingTable(ranking, rows, sort) {
         modelLink(row.model),
         " ",
         el("span", { class: `tag ${row.origin}` }, row.origin === "rerun" && "✓ ", row.origin),
+        row.contamination === "unknown" && el("span", { class: "phone" }, mark("unknown")),
         el("small", {}, row.model.summary),
         row.unranked && el("small", { class: "why" }, `Not ranked. ${row.unranked}`),
       ),

@@ -1,0 +1,3 @@
+# Written by maintainers, with `ressenti verify --rerun --record`. A submission may not change it.
+format: 1
+reruns: []

@@ -1,0 +1,26 @@
+"""Files that a release wrote, kept as they were. Never write them again: a later release must open them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from ressenti.checkpoints.record import read_record
+from ressenti.leaderboard.cards import read_card
+
+STORED = Path(__file__).with_name("stored") / "0.1.0"
+
+
+@pytest.mark.parametrize(("protocol", "score"), [("linear", 0.512), ("gru-64", 0.483)])
+def test_results_verify_and_keep_their_scores(cli, protocol, score):
+    assert cli("verify", STORED / "leaderboard").status == 0
+    shown = cli("leaderboard", "show", "--results", STORED / "leaderboard", "--protocol", protocol, "--json")
+    (row,) = json.loads(shown.out)["models"]
+    assert row["ranks"] == [1, 1] and row["tasks"]["emodb"]["score"] == pytest.approx(score, abs=5e-4)
+
+
+def test_a_card_and_a_pretraining_record_keep_their_data():
+    card = read_card(STORED / "leaderboard/models/ressenti--small-french.yaml")
+    record = read_record(STORED / "export")
+    assert card.updates == record.updates == 7500
+    assert round(60 * record.hours) == round(60 * sum(source.hours for source in card.data)) == 44
