@@ -18,7 +18,7 @@ def read(tmp_path, text):
 
 
 def status(corpus, *cards, private=False):
-    heard = heard_by(cards[0].name, {one.name: one for one in cards})
+    heard = heard_by(cards[0], {one.name: one for one in cards})
     return heard.contamination(catalogue().tasks[corpus].corpus_names, private)
 
 
@@ -81,6 +81,14 @@ def test_contamination_follows_the_listed_corpora(corpus, data, expected):
 def test_a_users_own_recordings_may_be_in_any_source():
     assert status("cafe", card(), private=True) == "unknown"
     assert status("cafe", card(data="none"), private=True) == "clean"
+    assert status("cafe", card(data="Talk in a cafe"), private=True) == "unknown"
+    assert status("cafe", card(seen="cafe"), private=True) == "seen"
+
+
+def test_a_model_named_like_its_parent_does_not_vouch_for_it():
+    assert status("cafe", card("same", continued_from="same")) == "unknown"
+    described_twice = card("child", continued_from={"name": "parent", "continued_from": "first"})
+    assert status("cafe", described_twice, card("parent", continued_from="first"), card("first")) == "clean"
 
 
 def test_contamination_is_inherited_through_every_earlier_model():
@@ -103,5 +111,6 @@ def test_cards_that_continue_each_other_still_end():
 def test_hours_add_over_earlier_models_and_count_the_same_speech_once():
     french = {"name": "MLS", "language": "fr", "hours": 1100}
     cards = {"a": card("a", data=[french, LIBRISPEECH], continued_from="b"), "b": card("b")}
-    assert (heard_by("a", cards).hours, heard_by("a", cards).languages) == (2060, ["en", "fr"])
-    assert heard_by("a", {"a": card("a", data=[french, "Tapes"])}).hours is None
+    heard = heard_by(cards["a"], cards)
+    assert (heard.hours, heard.languages) == (2060, ["en", "fr"])
+    assert heard_by(card("a", data=[french, "Tapes"]), {}).hours is None

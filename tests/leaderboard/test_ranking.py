@@ -67,6 +67,14 @@ def test_a_new_task_enters_the_first_view_once_enough_models_have_it(cli, show, 
     assert show()[0] == ["cafe", "emodb", "ravdess"]
 
 
+def test_the_first_view_leaves_out_a_task_that_most_models_heard_but_never_a_users_own(show, public):
+    for number in range(6):
+        put_model(public, f"m{number}", card={"seen": ["ravdess"] if number else []})
+    assert show()[0] == ["emodb"]
+    put(results_folder(), simulated("mine"), simulated("mine", private_task("calls")))
+    assert show()[0] == ["emodb", "calls"]
+
+
 def test_a_lower_error_ranks_higher(show, tmp_path):
     task = private_task("ratings", "value")
     put(tmp_path, simulated("good", task, 0.95, metric="mae"), simulated("bad", task, 0.1, metric="mae"))

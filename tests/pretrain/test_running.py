@@ -12,7 +12,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from ressenti.checkpoints.record import BEST, LAST, TWIN, count_heard, find_record
+from ressenti.checkpoints.record import BEST, FINGERPRINTS, INHERITED, LAST, TWIN, count_heard, find_record
 from ressenti.corpora.audio import audio_files, survey
 from ressenti.corpora.items import Clip
 from ressenti.pretrain.curves import read_points
@@ -196,6 +196,7 @@ def test_continuing_takes_weights_architecture_and_history_and_starts_at_update_
     assert (record.updates, record.seen, record.fingerprints) == (2, ("emodb",), 16)
     assert record.continued_from.record == find_record(tmp_path / "first")
     assert find_record(tmp_path / "second" / TWIN).seen == ("emodb",)
+    assert (tmp_path / "second" / INHERITED).read_bytes() == (tmp_path / "first" / FINGERPRINTS).read_bytes()
     clash = pretrain("third", "--from", tmp_path / "first", "--set", "model.encoder_layers=2")
     assert (clash.status, "need 1" in clash.err) == (2, True)
 

@@ -6,7 +6,19 @@ import shutil
 import numpy as np
 
 from ressenti.checkpoints.history import ENDING, History, write_history
-from ressenti.checkpoints.record import Origin, Record, Source, fingerprint, write_fingerprints, write_record
+from ressenti.checkpoints.record import (
+    INHERITED,
+    LAST,
+    TWIN,
+    Origin,
+    Record,
+    Source,
+    copy_record,
+    fingerprint,
+    read_fingerprints,
+    write_fingerprints,
+    write_record,
+)
 from ressenti.corpora.audio import survey
 from ressenti.corpora.items import Clip
 from ressenti.leaderboard.cards import read_card
@@ -56,12 +68,14 @@ def test_a_record_marks_a_local_model_as_its_card_would(cli, board, tmp_path):
     scored("found", "emodb", heard=3)
     scored("heir", "emodb", continued_from=Origin(name="parent", digest="0"))
     scored("tapes", "emodb", sources=(Source(name="tapes", hours=1),))
+    scored("namesake", "emodb", continued_from=Origin(name="namesake", digest="0"))
+    scored("wordy", "emodb", sources=(FRENCH.model_copy(update={"licence": "long " * 99, "credit": ""}),))
     scored("retrained", "emodb", heard=3)
     put(results_folder(), simulated("retrained", digest="other weights, with no record"))
     assert standing(cli, "emodb") == {
-        "clean": ("clean", True),
+        **dict.fromkeys(["clean", "wordy"], ("clean", True)),
         **dict.fromkeys(["declared", "found", "heir"], ("seen", False)),
-        **dict.fromkeys(["tapes", "retrained"], ("unknown", True)),
+        **dict.fromkeys(["tapes", "namesake", "retrained"], ("unknown", True)),
     }
     cli("leaderboard", "build", "--out", tmp_path / "site")
     assert "commonvoice" in (tmp_path / "site/models/clean.html").read_text(encoding="utf-8")
@@ -73,6 +87,21 @@ def test_a_model_scored_elsewhere_is_submitted_by_name_with_all_that_it_heard(cl
     card = read_card(board / "models/far.yaml")
     assert (card.updates, card.data[0].hours, card.seen) == (50, 2, ("emodb",))
     assert cli("verify", board).status == 0
+
+
+def test_a_continued_runs_twin_has_heard_only_what_its_parent_had(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    parent = Origin(name="parent", digest="0", record=Record(recipe="tiny", updates=5, sources=(), fingerprints=1))
+    facts = {"sources": (), "fingerprints": 2, "continued_from": parent, "checkpoints": {TWIN: 0, LAST: 5}}
+    write_record(Record(recipe="tiny", updates=5, **facts), tmp_path)
+    write_fingerprints(np.array([1, 2], np.uint64), tmp_path)
+    for name in (TWIN, LAST):
+        (tmp_path / name).touch()
+    assert read_fingerprints(f"~/{LAST}").tolist() == [1, 2]
+    assert read_fingerprints(f"~/{TWIN}").tolist() == []
+    write_fingerprints(np.array([2], np.uint64), tmp_path, INHERITED)
+    copy_record(tmp_path / TWIN, tmp_path / "export")
+    assert read_fingerprints(f"~/{TWIN}").tolist() == read_fingerprints("~/export").tolist() == [2]
 
 
 def test_a_damaged_record_is_named(cli):

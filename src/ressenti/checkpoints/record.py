@@ -1,7 +1,6 @@
 """What a model was pretrained on: kept beside a run's checkpoints, and carried by its exports."""
 
 import json
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
@@ -16,6 +15,8 @@ from ressenti.base.files import whole_file, write_text
 FORMAT = 1
 RECORD = "pretraining.json"
 FINGERPRINTS = "pretraining-fingerprints.npy"
+INHERITED = "pretraining-fingerprints-init.npy"
+"""In a continued run, the fingerprints of the model that it started from, and so of its twin."""
 TWIN = "checkpoint_init.pt"
 LAST = "checkpoint_last.pt"
 BEST = "checkpoint_best.pt"
@@ -87,8 +88,8 @@ def write_record(record: Record, folder: Path) -> None:
     write_text(folder / RECORD, record.model_dump_json(indent=2) + "\n")
 
 
-def write_fingerprints(fingerprints: NDArray[np.uint64], folder: Path) -> None:
-    with whole_file(folder / FINGERPRINTS) as partial:
+def write_fingerprints(fingerprints: NDArray[np.uint64], folder: Path, name: str = FINGERPRINTS) -> None:
+    with whole_file(folder / name) as partial:
         np.save(partial, np.unique(fingerprints))
 
 
@@ -98,7 +99,7 @@ def _folder(model_path: Path) -> Path:
 
 def find_record(model_path: str | Path) -> Record | None:
     """The record of a checkpoint in a run, of a run's last checkpoint, or of an export."""
-    path = Path(model_path)
+    path = Path(model_path).expanduser()
     if not path.exists() or not (_folder(path) / RECORD).is_file():
         return None
     record = read_record(_folder(path))
@@ -119,11 +120,14 @@ def find_record(model_path: str | Path) -> Record | None:
 
 def read_fingerprints(model_path: str | Path) -> NDArray[np.uint64]:
     """The fingerprints of the recordings that a model was trained on, as far as they are known."""
-    record, file = find_record(model_path), _folder(Path(model_path)) / FINGERPRINTS
-    if record is None or not record.fingerprints or not file.is_file():
-        return np.zeros(0, np.uint64)
-    found: NDArray[np.uint64] = np.load(file, allow_pickle=False)
-    return found
+    record, folder = find_record(model_path), _folder(Path(model_path).expanduser())
+    for file in (folder / FINGERPRINTS, folder / INHERITED):
+        if record and record.fingerprints and file.is_file():
+            found: NDArray[np.uint64] = np.load(file, allow_pickle=False)
+            # A run's file adds its own speech, which its twin never heard, to the inherited.
+            if record.updates or len(found) == record.fingerprints:
+                return found
+    return np.zeros(0, np.uint64)
 
 
 def count_heard(model_path: str | Path, sound_digests: Iterable[str]) -> int:
@@ -136,5 +140,5 @@ def copy_record(model_path: str | Path, folder: Path) -> None:
     """Put a model's record, if it has one, in the folder of its export."""
     if record := find_record(model_path):
         write_record(record, folder)
-        if record.fingerprints and (file := _folder(Path(model_path)) / FINGERPRINTS).is_file():
-            shutil.copyfile(file, folder / FINGERPRINTS)
+        if len(fingerprints := read_fingerprints(model_path)):
+            write_fingerprints(fingerprints, folder)

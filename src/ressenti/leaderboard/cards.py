@@ -14,6 +14,7 @@ from ressenti.corpora.cards import Format
 from ressenti.leaderboard.languages import language_code
 
 FORMAT = 1
+MAX_LINE, MAX_PARAGRAPH = 300, 4000
 
 
 def _printable(text: str) -> str:
@@ -46,8 +47,8 @@ def _several(value: object) -> object:
     return () if value is None else value
 
 
-Line = Annotated[str, Field(min_length=1, max_length=300), AfterValidator(_printable)]
-Paragraph = Annotated[str, Field(max_length=4000), AfterValidator(_printable)]
+Line = Annotated[str, Field(min_length=1, max_length=MAX_LINE), AfterValidator(_printable)]
+Paragraph = Annotated[str, Field(max_length=MAX_PARAGRAPH), AfterValidator(_printable)]
 Link = Annotated[str, Field(max_length=2000), AfterValidator(_printable), AfterValidator(_link)]
 Corpora = Annotated[tuple[Line, ...], BeforeValidator(_several), Field(max_length=200)]
 Languages = Annotated[

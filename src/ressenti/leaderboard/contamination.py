@@ -35,9 +35,11 @@ class Heard:
         return sorted({code for _, source in self.sources for code in source.language})
 
     def contamination(self, names: Iterable[str], private: bool = False) -> Contamination:
-        """For the corpus that goes by `names`. A user's own recordings may have come from any source."""
+        """For the corpus that goes by `names`. A user's own recordings may have come from any source,
+        and their table's name says nothing of which."""
         pattern = _pattern(tuple(names))
-        if any(map(pattern.search, self.seen)) or any(_holds(source, pattern) for _, source in self.sources):
+        named = not private and any(_holds(source, pattern) for _, source in self.sources)
+        if named or any(map(pattern.fullmatch if private else pattern.search, self.seen)):
             return "seen"
         doubtful = (source for _, source in self.sources if source.undisclosed or private)
         return "clean" if all(any(map(pattern.fullmatch, source.checked)) for source in doubtful) else "unknown"
@@ -57,21 +59,22 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W\d_])(?:{spellings})(?![^\W\d_])", re.IGNORECASE)
 
 
-def heard_by(name: str, cards: Mapping[str, Training]) -> Heard:
+def heard_by(model: Training, cards: Mapping[str, Training]) -> Heard:
     """Follows `continued_from`. An earlier model that no card describes may have heard anything."""
     sources: list[tuple[str, Source]] = []
     seen: list[str] = []
-    waiting, visited = [Training.model_construct(name=name)], set()
+    # Each stage comes with the cards that led to it. A model named like its parent is not its own parent.
+    waiting, visited = [(model, frozenset([model.name]))], set()
     while waiting:
-        stage = waiting.pop(0)
-        card = cards.get(stage.name)
+        stage, heirs = waiting.pop(0)
+        card = None if stage.name in heirs else cards.get(stage.name)
         if card and stage.name not in visited:
             visited.add(stage.name)
-            waiting.append(card)
+            waiting.append((card, heirs | {stage.name}))
         data = stage.data if stage.data is not None else () if card else (UNDISCLOSED,)
         earlier = set(sources)
         sources += [(stage.name, source) for source in data if (stage.name, source) not in earlier]
         seen += stage.seen
         if stage.continued_from:
-            waiting.append(stage.continued_from)
+            waiting.append((stage.continued_from, heirs))
     return Heard(tuple(sources), tuple(dict.fromkeys(seen)))

@@ -1,21 +1,19 @@
 """From folders of results and cards to a board."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ressenti.base.declarations import validate
 from ressenti.base.errors import listed
 from ressenti.base.files import digest, file_name
 from ressenti.leaderboard import layout
 from ressenti.leaderboard.board import Board, BoardTask, Entry, Model
-from ressenti.leaderboard.cards import Training
 from ressenti.leaderboard.catalogue import Catalogue, load_catalogue
-from ressenti.leaderboard.contamination import Heard, heard_by
+from ressenti.leaderboard.contamination import heard_by
 from ressenti.leaderboard.formats import plain
 from ressenti.leaderboard.published import read_published
 from ressenti.leaderboard.reading import Found, read_cards, read_results
-from ressenti.leaderboard.recorded import record_of, training_fields
+from ressenti.leaderboard.recorded import recorded_training
 from ressenti.leaderboard.reruns import read_reruns
 from ressenti.results.protocols import RANKED
 from ressenti.results.schema import Result
@@ -63,13 +61,6 @@ def _tasks(results: dict[str, Result], catalogue: Catalogue) -> dict[str, BoardT
     return tasks
 
 
-def _heard_by_record(name: str, results: Sequence[Found], cards: Mapping[str, Training]) -> Heard:
-    if not (record := record_of(results)):
-        return heard_by(name, {})
-    training = validate(Training, {"name": "record"} | training_fields(record), f"the pretraining record of {name}")
-    return heard_by(name, {**cards, name: training.model_copy(update={"name": name})})
-
-
 def load_board(sources: Sequence[Path]) -> Board:
     """Where two sources hold the same model's result on a task, the earlier one's is kept."""
     catalogue, public = load_catalogue(), layout.public_board()
@@ -100,7 +91,7 @@ def load_board(sources: Sequence[Path]) -> Board:
         info = first.result.model
         # A local model is described by a card only if it was loaded by the card's public name.
         card = cards.get(name) if first.board or info.source == name else None
-        heard = heard_by(name, cards) if card else _heard_by_record(name, grouped[name], cards)
+        heard = heard_by(card or recorded_training(name, grouped[name]), cards)
         entries: dict[str, dict[str, Entry]] = {}
         for one in grouped[name]:
             _, protocol, version = _versions(one.result)

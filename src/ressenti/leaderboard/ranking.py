@@ -1,6 +1,6 @@
 """Ranks over a chosen set of tasks. site/static/ranking.js does the same, and a test holds the two equal."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -70,14 +70,18 @@ def first_view(board: Board, protocol: str | None = None) -> View:
     pool = [one for one in pool if not board.tasks[one[2]].synthetic] or pool
     pool = [one for one in pool if not one[3].barred] or pool
     wanted = frozenset(one[2] for one in pool)
-    held = Counter(wanted.intersection(model.entries.get(protocol, {})) for model in board.models)
+    own = defaultdict(set)
+    for _, model, task, _ in pool:
+        own[model].add(task)
+    held = Counter(map(frozenset, own.values()))
 
     def ranked(tasks: frozenset[str]) -> int:
         """The results that a view of these tasks ranks."""
         return len(tasks) * sum(count for other, count in held.items() if tasks <= other)
 
     # The first submissions on a new task must not take everyone else out of the ranking.
-    if wanted and 2 * ranked(wanted) < ranked(widest := max(held, key=ranked)):
+    choices = [*held, wanted.intersection(*held), *(frozenset([task]) for task in sorted(wanted))]
+    if 2 * ranked(wanted) < ranked(widest := max(choices, key=ranked)):
         wanted = widest
     return View(protocol, tuple(task for task in board.tasks if task in wanted))
 

@@ -12,7 +12,7 @@ from ressenti.base.declarations import validate
 from ressenti.base.errors import InputError, listed
 from ressenti.base.progress import note
 from ressenti.checkpoints.fairseq_file import Checkpoint, read_checkpoint
-from ressenti.checkpoints.record import Record, read_fingerprints, write_fingerprints, write_record
+from ressenti.checkpoints.record import INHERITED, Record, read_fingerprints, write_fingerprints, write_record
 from ressenti.corpora.audio import SUFFIXES
 from ressenti.pretrain.guard import Overlap, find_overlap, refuse_unasked
 from ressenti.pretrain.index import save_index
@@ -139,7 +139,8 @@ def write_plan(plan: Plan, name: str, folder: Path) -> None:
     origin = describe(plan.origin) if plan.origin else None
     fingerprints = plan.mix.files["fingerprint"][plan.mix.used_files]
     if plan.origin:
-        fingerprints = np.concatenate([fingerprints, read_fingerprints(plan.origin.path)])
+        write_fingerprints(inherited := read_fingerprints(plan.origin.path), folder, INHERITED)
+        fingerprints = np.concatenate([fingerprints, inherited])
     write_fingerprints(fingerprints, folder)
     record = Record(
         recipe=name,
