@@ -31,6 +31,13 @@ reruns:
   device: cpu
 - model: facebook/wav2vec2-base-960h
   task: ravdess
+  protocol: gru-64
+  result: 81a9c436e254a9af335c0a893d62c7abade2d08f983921a423d0159eab3282f4
+  score: 0.3975694444444444
+  date: '2027-01-01'
+  device: cpu
+- model: facebook/wav2vec2-base-960h
+  task: ravdess
   protocol: linear
   result: 94709e4e135d15223e516f864265d4453024ab071b608a80bbe89f7de6ef01c1
   score: 0.7526041666666667
@@ -78,11 +85,46 @@ reruns:
   score: 0.376953125
   date: '2027-01-01'
   device: cpu
+- model: openai/whisper-base
+  task: emodb
+  protocol: linear
+  result: 8d017298909f2965de173d4f194e84e30dc693892a3f27ad610c9e4c8c196db6
+  score: 0.9224869266280636
+  date: '2027-01-01'
+  device: cpu
+- model: openai/whisper-base
+  task: ravdess
+  protocol: linear
+  result: bf3d581fade39b9b3c97ed5b6414e43e5b751ec9bad7e50ab1729f131c679ea4
+  score: 0.7662760416666666
+  date: '2027-01-01'
+  device: cpu
+- model: openai/whisper-small
+  task: emodb
+  protocol: linear
+  result: d7ac3f668efcf2c5fcd997a2d0ea874865e6856121d6128c7c13a451ddddb2a3
+  score: 0.9565345179949217
+  date: '2027-01-01'
+  device: cpu
+- model: openai/whisper-small
+  task: ravdess
+  protocol: linear
+  result: 704131190acd21673145e86ad51fa0eb19bb1f3926bbcf5aab6a8f91b1237641
+  score: 0.7825520833333334
+  date: '2027-01-01'
+  device: cpu
 - model: openai/whisper-tiny
   task: emodb
   protocol: linear
   result: adf69f98bb18581889dcacc634ddbc1a9d7a19db38ff07d5947291a81e052411
   score: 0.9073068116020288
+  date: '2027-01-01'
+  device: cpu
+- model: openai/whisper-tiny
+  task: ravdess
+  protocol: linear
+  result: 26b821ddcffc0af49b1b2e60209bc3319f1229b7841b516df5ba7a48f8bfb1f0
+  score: 0.7493489583333333
   date: '2027-01-01'
   device: cpu
 - model: ressenti/small-french
