@@ -45,7 +45,6 @@ def built(tmp_path_factory):
 def test_ranks_intervals_and_tests_are_pythons_for_every_set_of_tasks(visit, built, protocol):
     board, site = built
     sets = [tasks for size in range(1, 7) for tasks in itertools.combinations(sorted(TASKS), size)]
-    sets = sets[PROTOCOLS.index(protocol) :: 2]  # each set under one of the two
     found = visit(site).evaluate(
         f"""([protocol, sets]) => sets.map((tasks) => rank({VIEW}).ranked).map((rows) => rows.map((row) => ({{
             name: row.model.name, ranks: row.ranks, value: row.suite.value, interval: row.interval,
