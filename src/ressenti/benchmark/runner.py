@@ -28,7 +28,7 @@ from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.workers import worker
 from ressenti.results.files import results_folder, side_file, write_result
 from ressenti.results.protocols import Protocol, load_protocol
-from ressenti.results.schema import Cost, ModelInfo, Result, Unit
+from ressenti.results.schema import Cost, ModelInfo, Result
 from ressenti.results.statistics import score_and_interval
 from ressenti.results.tasks import is_table, task_names
 from ressenti.results.units import Tally
@@ -65,11 +65,12 @@ def _claim(encoder: Encoder, job: Job, request: _Request) -> tuple[Subject, list
     return claim(subject, request.out, frozenset(part for part, fixed in stays.items() if fixed))
 
 
-def _up_to_date(result: Result, subject: Subject, units: tuple[Unit, ...]) -> bool:
+def _up_to_date(result: Result, subject: Subject, job: Job, protocol: Protocol) -> bool:
     score, interval = score_and_interval(result.metric, result.statistics)
     stated = [result.score, *(result.interval or ())]
     unedited = [round(one, 9) for one in (score, *(interval or ()))] == [round(one, 9) for one in stated]
     # No digest covers the speakers' sex, which the units show and by which small ones are merged.
+    units = Tally(job.task, folds_for(job.task, protocol), rows=0).units
     same = Subject.of(result) == subject and result.units == units
     return same and result.versions.get("ressenti") == version("ressenti") and unedited
 
@@ -95,8 +96,7 @@ def _result(subject: Subject, job: Job, outcome: Outcome, cost: Cost) -> Result:
 def _score(encoder: Encoder, job: Job, request: _Request) -> Evaluation | None:
     subject, remarks = _claim(encoder, job, request)
     path, method = subject.path(request.out), request.protocol.method
-    units = Tally(job.task, folds_for(job.task, request.protocol), rows=0).units
-    if (before := existing(path)) and not request.again and _up_to_date(before, subject, units):
+    if (before := existing(path)) and not request.again and _up_to_date(before, subject, job, request.protocol):
         return Evaluation(before, path, reused=True) if worker().leads else None
     if not worker().leads:
         encode_share(encoder, job.clips, views(job.task, method), job.sounds)

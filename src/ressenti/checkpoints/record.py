@@ -121,12 +121,13 @@ def find_record(model_path: str | Path) -> Record | None:
 def read_fingerprints(model_path: str | Path) -> NDArray[np.uint64]:
     """The fingerprints of the recordings that a model was trained on, as far as they are known."""
     record, folder = find_record(model_path), _folder(Path(model_path).expanduser())
-    for file in (folder / FINGERPRINTS, folder / INHERITED):
-        if record and record.fingerprints and file.is_file():
-            found: NDArray[np.uint64] = np.load(file, allow_pickle=False)
-            # A run's file adds its own speech, which its twin never heard, to the inherited.
-            if record.updates or len(found) == record.fingerprints:
-                return found
+    if record is None or not record.fingerprints:
+        return np.zeros(0, np.uint64)
+    for file in filter(Path.is_file, (folder / FINGERPRINTS, folder / INHERITED)):
+        found: NDArray[np.uint64] = np.load(file, allow_pickle=False)
+        # A run's file adds its own speech, which its twin never heard, to the inherited.
+        if record.updates or len(found) == record.fingerprints:
+            return found
     return np.zeros(0, np.uint64)
 
 

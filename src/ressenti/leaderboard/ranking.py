@@ -55,6 +55,20 @@ class Ranking:
     """Best first, then the unranked. A model with none of the tasks is left out."""
 
 
+def _common_tasks(held: Counter[frozenset[str]]) -> frozenset[str]:
+    """All the tasks, unless fewer would rank over twice as many results. `held` counts the models with each set.
+
+    The first submissions on a new task must not take everyone else out of the ranking.
+    """
+
+    def ranked(tasks: frozenset[str]) -> int:
+        return len(tasks) * sum(count for other, count in held.items() if tasks <= other)
+
+    every = frozenset[str]().union(*held)
+    widest = max([*held, every.intersection(*held), *(frozenset([task]) for task in sorted(every))], key=ranked)
+    return widest if 2 * ranked(every) < ranked(widest) else every
+
+
 def first_view(board: Board, protocol: str | None = None) -> View:
     """The tasks that have results. A user's own results come before the board's, and real speech before synthetic."""
     pool = [
@@ -69,20 +83,10 @@ def first_view(board: Board, protocol: str | None = None) -> View:
     pool = [one for one in pool if one[0] == protocol]
     pool = [one for one in pool if not board.tasks[one[2]].synthetic] or pool
     pool = [one for one in pool if not one[3].barred] or pool
-    wanted = frozenset(one[2] for one in pool)
     own = defaultdict(set)
     for _, model, task, _ in pool:
         own[model].add(task)
-    held = Counter(map(frozenset, own.values()))
-
-    def ranked(tasks: frozenset[str]) -> int:
-        """The results that a view of these tasks ranks."""
-        return len(tasks) * sum(count for other, count in held.items() if tasks <= other)
-
-    # The first submissions on a new task must not take everyone else out of the ranking.
-    choices = [*held, wanted.intersection(*held), *(frozenset([task]) for task in sorted(wanted))]
-    if 2 * ranked(wanted) < ranked(widest := max(choices, key=ranked)):
-        wanted = widest
+    wanted = _common_tasks(Counter(map(frozenset, own.values())))
     return View(protocol, tuple(task for task in board.tasks if task in wanted))
 
 

@@ -78,8 +78,8 @@ def paired_ps(estimates: Sequence[Estimate]) -> Array:
     parts += [(seed_variance, [one.luck[key] for one in estimates]) for key in estimates[0].luck]
     for variance_of, rows in parts:
         stacked = np.array(rows)  # models x ...
-        variances, (freedom, *_) = zip(*(variance_of(stacked - row) for row in stacked), strict=True)
-        variance = np.array(variances)
+        _, freedom = variance_of(stacked)
+        variance = np.array([variance_of(stacked - row)[0] for row in stacked])
         total += variance
         satterthwaite += variance**2 / freedom
     gaps = np.abs(values[:, None] - values)
