@@ -30,7 +30,7 @@ import soundfile
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from ressenti.audio.decoding import RATE, Clip, read_audio
+from ressenti.audio.decoding import RATE, Clip, Wave, read_audio
 from ressenti.audio.files import audio_files
 from ressenti.base.machine import cache_folder
 from ressenti.corpora.index import load_corpus
@@ -39,6 +39,7 @@ from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.pooling import Moments
 
 THREADS = torch.get_num_threads()
+PEERS = ["transformers", "onnxruntime"]
 PLAIN_SCRIPT = """
 import sys, soundfile, torch, transformers
 name, *paths = sys.argv[1:]
@@ -65,9 +66,12 @@ class AllLayers(torch.nn.Module):
         self.extractor = transformers.AutoFeatureExtractor.from_pretrained(name)
         self.eval()
 
-    def inputs(self, path: Path) -> torch.Tensor:
-        prepared = self.extractor(soundfile.read(path)[0], sampling_rate=RATE, return_tensors="pt")
+    def prepared(self, wave: Wave) -> torch.Tensor:
+        prepared = self.extractor(wave, sampling_rate=RATE, return_tensors="pt", pad_to_multiple_of=None)
         return prepared[self.model.main_input_name]
+
+    def inputs(self, path: Path) -> torch.Tensor:
+        return self.prepared(soundfile.read(path)[0])
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         output = self.model(inputs, output_hidden_states=True)
@@ -176,9 +180,9 @@ def matrix_rate() -> float:
 
 def gflop_per_second(name: str, paths: list[Path]) -> float:
     """The plain model's arithmetic for a second of audio, as torch counts it on a clip of the mean length."""
-    length = duration(paths) / len(paths)
+    length, model = duration(paths) / len(paths), AllLayers(name, attn_implementation="eager")
     with FlopCounterMode(display=False) as counter:
-        AllLayers(name, attn_implementation="eager")(torch.zeros(1, round(length * RATE)))
+        model(model.prepared(torch.zeros(round(length * RATE)).numpy()))
     return counter.get_total_flops() / 1e9 / length
 
 
@@ -189,8 +193,9 @@ def against_the_machine(speed: float, name: str, paths: list[Path]) -> dict[str,
 
 def extraction(options: argparse.Namespace, paths: list[Path]) -> dict[str, object]:
     """Ressenti's time includes checking the audio and writing its cache."""
-    onnx_file(options.model)
-    speed = speeds(options.model, options.model, ["transformers", "onnxruntime"], paths, options.rounds)
+    if "onnxruntime" in options.peers:
+        onnx_file(options.model)
+    speed = speeds(options.model, options.model, options.peers, paths, options.rounds)
     machine = against_the_machine(speed["ressenti"], options.model, paths)
     return {"times real time": speed, "ressenti's ratio to": ratios(speed)} | machine
 
@@ -255,6 +260,7 @@ def main() -> None:
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
     parser.add_argument("--whisper", default="openai/whisper-base")
     parser.add_argument("--clips", type=int, default=64, help="EmoDB clips to extract, spread over the corpus")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS, help="ONNX Runtime suits wav2vec 2.0 only")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--only", choices=["ressenti", "script"], help="time one side of `command`")
     parser.add_argument("--json", action="store_true")

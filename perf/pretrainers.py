@@ -1,7 +1,7 @@
 """The two trainers that the pretraining scripts compare, fed the same batches of the same real speech."""
 
 import warnings
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -13,7 +13,8 @@ from omegaconf import OmegaConf
 
 from ressenti.audio.decoding import RATE, Clip, read_audio
 from ressenti.audio.files import audio_files
-from ressenti.models.devices import has_bfloat16, reuse_freed_memory
+from ressenti.base.memory import reusing_freed_memory
+from ressenti.models.devices import has_bfloat16
 from ressenti.pretrain.data.index import SEGMENT, Paths, pack
 from ressenti.pretrain.fairseq import compat
 from ressenti.pretrain.fairseq.plugin import build_trainer
@@ -117,8 +118,8 @@ class Ours:
         segments["file"], segments["samples"] = np.arange(speech.files), speech.samples
         paths = Paths.of(pack([str(speech.folder / f"{number}.flac") for number in range(speech.files)]))
         self.batches = Batches(segments, paths, settings, hold=False)  # from disk each time, as a large corpus is
-        if not GPU:
-            reuse_freed_memory()
+        self.memory = ExitStack()  # held from turn to turn, as it is through a real run
+        self.memory.enter_context(reusing_freed_memory())
         self.trainer = build_trainer(settings, precision == "bfloat16")
         self.trainer.begin_epoch(1)
 

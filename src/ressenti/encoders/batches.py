@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ressenti.audio.decoding import RATE, Wave
 from ressenti.base.errors import InputError
+from ressenti.base.memory import reusing_freed_memory
 from ressenti.base.progress import note
 from ressenti.encoders.interface import Encoder, EncoderInfo
 from ressenti.encoders.windows import Window, encode_windows
@@ -153,7 +154,7 @@ def encoded_pieces(
     parallel = encoder.info.device == "cpu" and getattr(encoder, "thread_safe", False)
     groups = budgeted_batches(sources, lambda one: max(samples(one), encode.padded_samples), encode.budget, parallel)
     workers = torch.get_num_threads()
-    with ThreadPoolExecutor(READERS) as readers, _single_threaded_workers(workers) as pool:
+    with reusing_freed_memory(), ThreadPoolExecutor(READERS) as readers, _single_threaded_workers(workers) as pool:
         decoded = _in_order(readers, lambda group: [piece for one in group for piece in read(one)], groups, READERS)
         batches = (batch for pieces in decoded for batch in encode.batches(pieces))
         results = _in_order(pool, encode, batches, 2 * workers) if parallel else map(encode, batches)

@@ -1,8 +1,6 @@
 """Choosing where to compute, and keeping float32 exact there."""
 
-import ctypes
 import os
-import platform
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,8 +12,6 @@ import torch
 from ressenti.base.errors import InputError
 from ressenti.base.progress import note
 from ressenti.models.gpus import count_gpus, driver_problem, gpu_problem, why_no_gpu
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 @cache
@@ -120,11 +116,3 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return bool(torch.cpu._is_avx512_bf16_supported())
-
-
-def reuse_freed_memory() -> None:
-    """glibc hands each large tensor back to the system, which then clears its pages anew at every update."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

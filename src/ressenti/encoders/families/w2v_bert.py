@@ -1,6 +1,7 @@
 """w2v-BERT 2.0: conformer blocks over stacked frames of a log-mel filter bank, normalised per clip and per band."""
 
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from torch import Tensor
 from ressenti.audio.decoding import RATE, Wave
 from ressenti.base.errors import InputError
 from ressenti.encoders.networks.conformer_blocks import conformer_products, with_positions
+from ressenti.encoders.networks.packed_conformer import PackedConformer, is_supported
 from ressenti.encoders.networks.via_transformers import GenericNetwork, require_tensors
-from ressenti.encoders.registry import COST_SECONDS, Architecture, Family
+from ressenti.encoders.registry import COST_SECONDS, Architecture, Family, Forward
 from ressenti.models.transformers_folder import read_extractor_settings, read_tensors
 from ressenti.models.weights import Weights
 
@@ -41,17 +43,41 @@ def _build(config: Any) -> Any:
     return with_positions(Wav2Vec2BertModel(config))
 
 
-class _BertNetwork(GenericNetwork):
-    def __init__(self, weights: Weights, device: str, dtype: torch.dtype) -> None:
-        from transformers import SeamlessM4TFeatureExtractor
+def _filter_bank(weights: Weights) -> Callable[[Wave], Tensor]:
+    """The model's input for a wave: 1 x frames x stacked bands."""
+    from transformers import SeamlessM4TFeatureExtractor
 
+    extractor = SeamlessM4TFeatureExtractor(**{key: weights.shape[key] for key in _FILTER_BANK})
+
+    def stacked(wave: Wave) -> Tensor:
+        # By default the extractor completes an odd last frame with padding, and masks it. Here it is dropped.
+        frames = extractor(wave, sampling_rate=RATE, pad_to_multiple_of=None).input_features
+        return torch.tensor(frames, dtype=torch.float32)
+
+    return stacked
+
+
+class _GenericBert(GenericNetwork):
+    def __init__(self, weights: Weights, device: str, dtype: torch.dtype) -> None:
         super().__init__(weights, device, dtype, _build)
-        self.filter_bank = SeamlessM4TFeatureExtractor(**{key: weights.shape[key] for key in _FILTER_BANK})
+        self.filter_bank = _filter_bank(weights)
 
     def inputs(self, wave: Wave) -> Tensor:
-        # By default the extractor completes an odd last frame with padding, and masks it. Here it is dropped.
-        stacked = self.filter_bank(wave, sampling_rate=RATE, pad_to_multiple_of=None).input_features
-        return torch.tensor(stacked, dtype=torch.float32)
+        return self.filter_bank(wave)
+
+
+class _PackedBert:
+    thread_safe = True
+
+    def __init__(self, weights: Weights, device: str, dtype: torch.dtype) -> None:
+        self.filter_bank, self.conformer = _filter_bank(weights), PackedConformer(weights, device, dtype)
+
+    def __call__(self, waves: Sequence[Wave]) -> Sequence[Tensor]:
+        return self.conformer([self.filter_bank(wave)[0] for wave in waves])
+
+
+def _forward(weights: Weights, device: str, dtype: torch.dtype) -> Forward:
+    return (_PackedBert if is_supported(weights) else _GenericBert)(weights, device, dtype)
 
 
 def _read(folder: Path, origin: str, config: dict[str, Any]) -> Weights:
@@ -78,4 +104,4 @@ def _architecture(weights: Weights) -> Architecture:
     return Architecture(layers, width, hop, receptive_field / 2, shortest, round(2 * products / 1e9, 3))
 
 
-FAMILY = Family(("wav2vec2-bert",), _read, _architecture, _BertNetwork)
+FAMILY = Family(("wav2vec2-bert",), _read, _architecture, _forward)

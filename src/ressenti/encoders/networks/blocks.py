@@ -64,7 +64,7 @@ class _Block:
         self.final_norm = parameters.norm(f"{prefix}.{names.final_norm}")
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None = None) -> Tensor:
+def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None = None) -> Tensor:
     """Attention over clips x frames x width. It overwrites the keys."""
     # Softmax ignores what all of a clip's keys share, but rounding does not: in some models it is most of them.
     key -= key.mean(1, keepdim=True)
@@ -82,7 +82,7 @@ class _ByClip:
         clips = zip(
             query[None].split(self.queries, 1), *(x[None].split(self.keys, 1) for x in (key, value)), strict=True
         )
-        return torch.cat([_attend(queries, keys, values, self.heads)[0] for queries, keys, values in clips])
+        return torch.cat([attend(queries, keys, values, self.heads)[0] for queries, keys, values in clips])
 
 
 class _Masked:
@@ -95,7 +95,7 @@ class _Masked:
         self.heads = heads
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        mixed = _attend(query[self.rows], key[self.rows], value[self.rows], self.heads, self.mask)
+        mixed = attend(query[self.rows], key[self.rows], value[self.rows], self.heads, self.mask)
         return mixed.flatten(0, 1).index_select(0, self.real)
 
 
@@ -117,10 +117,10 @@ class Transformer:
         self.norm = parameters.norm(f"{prefix}layer_norm")
         self.heads, self.pre_norm = heads, pre_norm
 
-    def _through(self, block: _Block, x: Tensor, attend: _ByClip | _Masked, rows: Tensor | slice) -> Tensor:
+    def _through(self, block: _Block, x: Tensor, attention: _ByClip | _Masked, rows: Tensor | slice) -> Tensor:
         """A block's output at these rows, each of which attends to its whole clip."""
         attended = block.attention_norm(x) if self.pre_norm else x
-        mixed = attend(block.query(attended[rows]), block.key(attended), block.value(attended))
+        mixed = attention(block.query(attended[rows]), block.key(attended), block.value(attended))
         x = block.add_attended(mixed, x[rows])
         if self.pre_norm:
             return block.add_narrowed(block.widen(block.final_norm(x)), x)
@@ -130,11 +130,11 @@ class Transformer:
     def __call__(self, x: Tensor, frames: Sequence[int], kept: Sequence[int] | None = None) -> list[Tensor]:
         """Each clip's layers x frames x width, from frames x width. `kept` asks for only each clip's first frames."""
         rows: Tensor | slice = slice(None)
-        attend: _ByClip | _Masked = _ByClip(frames, frames, self.heads)
+        attention: _ByClip | _Masked = _ByClip(frames, frames, self.heads)
         if kept is not None:
             rows = torch.from_numpy(spaced(np.array(kept), np.subtract(frames, kept))).to(x.device)
         elif not ATTENDS_BY_CLIP[x.device.type]:
-            attend = _Masked(frames, self.heads, x.device)
+            attention = _Masked(frames, self.heads, x.device)
         layers = x.new_empty(len(self.blocks) + 1, sum(kept or frames), x.shape[1])
         x = x if self.pre_norm else self.norm(x)
         for index, block in enumerate(self.blocks):
@@ -142,7 +142,7 @@ class Transformer:
             if kept is not None and block is self.blocks[-1]:  # nothing reads the other frames after this block
                 x = self._through(block, x, _ByClip(kept, frames, self.heads), rows)
             else:
-                x = self._through(block, x, attend, slice(None))
+                x = self._through(block, x, attention, slice(None))
         layers[-1] = self.norm(x) if self.pre_norm else x
         return list(layers.split(kept or frames, dim=1))
 

@@ -51,11 +51,9 @@ def activated_linear(weight: Tensor, bias: Tensor | None, activation: Operation)
 
 def residual_linear(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor, Tensor], Tensor]:
     """A linear layer of its first argument, added to its second, which is in float32."""
-    if weight.dtype != torch.float32:
+    if weight.dtype != torch.float32 or prefers_onednn(weight):  # oneDNN's own fused sum is slower than this
         product = linear(weight, bias)
-        return lambda x, residual: residual + product(x)
-    if (packed := _packed(weight)) is not None:
-        return lambda x, residual: torch.ops.mkldnn._linear_pointwise.binary(x, residual, packed, bias, "add")
+        return lambda x, residual: product(x).float().add_(residual)
     if bias is None:
         return lambda x, residual: torch.addmm(residual, x, weight.T)
     return lambda x, residual: (residual + bias).addmm_(x, weight.T)

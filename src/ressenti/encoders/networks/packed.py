@@ -24,7 +24,7 @@ _NAMES = BlockNames(
     "attention", "layer_norm", "feed_forward.intermediate_dense", "feed_forward.output_dense", "final_layer_norm"
 )
 CONV_EPS = 1e-5
-CONV_BYTES = {"cpu": 12 << 20, "cuda": 1 << 30}
+CONV_BYTES = {"cpu": 8 << 20, "cuda": 1 << 30}
 """The convolutions run on pieces whose widest activation has this size: on a CPU it then stays in the cache."""
 
 

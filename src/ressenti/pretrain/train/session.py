@@ -6,8 +6,9 @@ from pathlib import Path
 import torch
 
 from ressenti.base.errors import InputError
+from ressenti.base.memory import reusing_freed_memory
 from ressenti.base.progress import note
-from ressenti.models.devices import choose_device, has_bfloat16, reuse_freed_memory
+from ressenti.models.devices import choose_device, has_bfloat16
 from ressenti.models.record import LAST, TWIN
 from ressenti.pretrain.data.preparation import prepare_speech
 from ressenti.pretrain.fairseq.model import stock_settings
@@ -115,7 +116,6 @@ def run(request: Request, recipe: Recipe, folder: Path) -> tuple[int, int, bool]
                 + f": {size / 1e6:.2f}M parameters, in {precision}, on {processes.size} x {device.type}."
                 + (f" Because of {', '.join(stock)}, fairseq's own, slower forward pass is used." if stock else "")
             )
-        if device.type == "cpu":
-            reuse_freed_memory()
-        stopped = train(trainer, best, folder, run_index(folder), settings, processes, request.stop_file)
+        with reusing_freed_memory():
+            stopped = train(trainer, best, folder, run_index(folder), settings, processes, request.stop_file)
         return trainer.get_num_updates(), stopped, processes.leads
