@@ -97,7 +97,8 @@ class PackedConformer:
         """Queries x keys: the row of the embedding that each pair takes."""
         left, right = (self.shape[f"{side}_max_position_embeddings"] for side in ("left", "right"))
         steps = torch.arange(frames, device=self.device)
-        return (steps - steps[:, None]).clamp(-left, right) + left
+        distances: Tensor = (steps - steps[:, None]).clamp(-left, right) + left
+        return distances
 
     def __call__(self, clips: Sequence[Tensor]) -> Sequence[Tensor]:
         """Each clip's layers x frames x width, from its frames x stacked bands."""
