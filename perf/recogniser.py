@@ -1,8 +1,8 @@
 """Whether a recogniser knows when it does not know, and whether the same speech gets the same answer.
 
-    python perf/recogniser.py MODEL FRENCH_FOLDER [--clips 240] [--fitted-on emodb ravdess ...] [--several]
+    python perf/recogniser.py MODEL NEUTRAL_FOLDER... [--clips 240] [--fitted-on emodb ravdess ...] [--several]
 
-It needs the six corpora of the `transfer` suite, and a folder of neutral French speech, such as Common Voice's. Each
+It needs the six corpora of the `transfer` suite, and folders of neutral speech, such as Common Voice's French. Each
 corpus gives a balanced sample of the four shared classes. A recogniser is fitted on each corpus named, and with
 --several on the first three together and on the last three together. It is then tried on the corpora that it never saw.
 The test MP3 has a constant 64 kbit/s at 16 kHz, where those that `fit` draws have a variable rate.
@@ -32,6 +32,7 @@ from ressenti.stats.wording import percent
 from ressenti.tasks.loading import load_own_corpus
 
 CORPORA = ("ravdess", "nemo", "turev", "emodb", "emotale", "ased")
+SPOKEN: dict[Path, list[Clip]] = {}
 
 
 def sample(corpus: str, clips: int) -> list[Item]:
@@ -74,9 +75,11 @@ def with_gain(decibels: int) -> Callable[[Wave, Path], Path]:
 CONDITIONS = {"44.1 kHz": as_44k, "MP3": as_mp3, "+12 dB": with_gain(12), "-12 dB": with_gain(-12)}
 
 
-def confident_on_french(recogniser: Recogniser, folder: Path) -> float:
-    """The share of clips that are given an emotion other than neutral at 80% or more."""
-    moments = features(recogniser.encoder, list(map(Clip, audio_files(folder))), Moments())
+def confident_on_neutral(recogniser: Recogniser, folder: Path) -> float:
+    """The share of clips with speech that are given an emotion other than neutral at 80% or more."""
+    if folder not in SPOKEN:
+        SPOKEN[folder] = [clip for clip in map(Clip, audio_files(folder)) if recogniser.has_speech(read_audio(clip))]
+    moments = features(recogniser.encoder, SPOKEN[folder], Moments())
     heard = (recogniser.hear_moments(one, sound.seconds) for one, sound in zip(moments, moments.sounds, strict=True))
     found = np.array([recogniser.answer(one) for one in heard])
     return float(np.mean(np.delete(found, recogniser.description.classes.index("neutral"), 1).max(axis=1) >= 0.8))
@@ -86,7 +89,8 @@ def honesty(
     model: str, groups: Sequence[Sequence[str]], samples: dict[str, list[Item]], asked: argparse.Namespace
 ) -> None:
     rows = [["fitted on", "UAR", "as recorded", "calibration error", "unfamiliar", "| other corpora: UAR"]]
-    rows[0] += ["unfamiliar", "confidence less UAR", "its range", "| French at 80%"]
+    rows[0] += ["unfamiliar", "confidence less UAR", "its range"]
+    rows[0] += [f"| {folder.name} at 80%" for folder in asked.neutral]
     for group in groups:
         tables = [table(name, samples[name]) for name in group]
         plain = fit(model, tables, asked.scratch / "plain", as_recorded=True).checks["speech"]
@@ -98,10 +102,8 @@ def honesty(
         gaps = [one.confidence - one.score for one in others]
         shares = [own.score, plain.score, own.calibration_error, own.unfamiliar]
         shares += [np.mean([one.score for one in others]), np.mean([one.unfamiliar for one in others]), np.mean(gaps)]
-        french = confident_on_french(recogniser, asked.french)
-        rows.append(
-            ["+".join(group), *map(percent, shares), f"{percent(min(gaps))} to {percent(max(gaps))}", percent(french)]
-        )
+        neutral = [percent(confident_on_neutral(recogniser, folder)) for folder in asked.neutral]
+        rows.append(["+".join(group), *map(percent, shares), f"{percent(min(gaps))} to {percent(max(gaps))}", *neutral])
     print(columns(rows), flush=True)
 
 
@@ -127,7 +129,7 @@ def steadiness(model: str, samples: dict[str, list[Item]], scratch: Path) -> Non
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
-    parser.add_argument("french", type=Path)
+    parser.add_argument("neutral", nargs="+", type=Path)
     parser.add_argument("--clips", type=int, default=240)
     parser.add_argument("--fitted-on", nargs="*", choices=CORPORA, default=CORPORA)
     parser.add_argument("--several", action="store_true")

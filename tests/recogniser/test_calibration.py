@@ -45,8 +45,8 @@ def test_values_are_blended_by_their_precision_and_the_interval_is_the_normal_on
 
 def test_unfamiliar_answers_are_tempered_and_keep_their_label():
     mix, outputs = Calibration(weights=[np.log(8)], trust=0.25), np.array([[[1.0, 0, 0]] * 2])
-    np.testing.assert_allclose(answers(mix, outputs, np.array([True, False])), [[0.8, 0.1, 0.1], [0.45, 0.275, 0.275]])
-    found = answers(Calibration(weights=[1], margin=0.5), np.array([[[2.0], [2.0]]]), np.array([True, False]), (1, 5))
+    np.testing.assert_allclose(answers(mix, outputs, np.array([0, np.inf])), [[0.8, 0.1, 0.1], [0.45, 0.275, 0.275]])
+    found = answers(Calibration(weights=[1], margin=0.5), np.array([[[2.0], [2.0]]]), np.array([1, 1.01]), (1, 5))
     assert found.tolist() == [[2, 1.5, 2.5], [2, 1, 5]]
 
 
@@ -54,5 +54,35 @@ def test_trust_makes_confidence_equal_accuracy_on_corpora_left_out():
     """Every answer is given at 90%, and 60% are right: a quarter of the lead over chance is real."""
     truth = np.arange(100) % 2
     outputs = np.eye(2)[np.where(np.arange(100) < 60, truth, 1 - truth)][None]
-    found = with_trust(Calibration(weights=[np.log(9)]), outputs, truth, np.zeros(100, bool), np.zeros(100, int))
+    found = with_trust(Calibration(weights=[np.log(9)]), outputs, truth, np.full(100, np.inf), np.zeros(100, int))
     assert found.trust == pytest.approx(0.25)
+
+
+def test_tempering_grows_steadily_with_remoteness():
+    """Untempered, each answer is 90%: a lead of 40 points over chance."""
+    remoteness, outputs = np.array([-3, 0.5, 0.75, 1, 1.5, 2, 9]), np.array([[[1.0, 0]] * 7])
+    found = answers(Calibration(weights=[np.log(9)], trust=0.2), outputs, remoteness)
+    np.testing.assert_allclose(found[:, 0], [0.9, 0.9, 0.81, 0.72, 0.65, 0.58, 0.58])
+
+
+def test_trust_allows_for_clips_that_are_tempered_only_in_part():
+    random = np.random.default_rng(0)
+    truth, remoteness = np.arange(600) % 3, random.uniform(0.8, 4, 600)
+    outputs = (0.5 * np.eye(3)[truth] + random.normal(size=(600, 3)))[None]
+    mix = with_trust(Calibration(weights=[4]), outputs, truth, remoteness, np.arange(600) // 300)
+    found = answers(mix, outputs, remoteness)
+    assert found.max(axis=1).mean() == pytest.approx(np.mean(found.argmax(axis=1) == truth))
+
+
+def test_a_perfect_score_on_one_corpus_earns_little_trust_abroad():
+    truth = np.arange(200) % 4
+    outputs = np.eye(4)[truth][None]
+    assert answers(calibrate(outputs, truth), outputs, np.inf).max() < 0.44
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4, 12])
+def test_unfamiliar_speech_never_gets_80_percent(classes):
+    truth = np.arange(240) % classes
+    outputs, remoteness = np.eye(classes)[truth][None], np.linspace(1, 3, 240)
+    mix = with_trust(Calibration(weights=[99]), outputs, truth, remoteness, np.zeros(240, int))
+    assert answers(mix, outputs, remoteness).max() < 0.8

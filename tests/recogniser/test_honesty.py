@@ -27,17 +27,28 @@ def test_novelty_is_the_mahalanobis_distance_of_scikit_learns_probabilistic_pca(
     standard = [(one - train.mean(axis=0)) / train.std(axis=0) for one in (train, new)]
     precision = PCA(familiarity.COMPONENTS, svd_solver="full").fit(standard[0]).get_precision() * 300 / 299
     expected = cdist(standard[1], np.zeros((1, 70)), "mahalanobis", VI=precision)[:, 0] ** 2
-    examples = familiarity.gather_examples(lambda _: train, 1, np.ones(300), [str(row % 10) for row in range(300)])
-    np.testing.assert_allclose(np.exp(examples.learn(np.arange(300))[0].density.novelty(new[None])), expected)
+    density = familiarity._density(train[None], np.arange(300), 300)
+    np.testing.assert_allclose(np.exp(density.novelty(new[None])), expected)
 
 
 def test_new_speakers_of_the_same_kind_are_familiar_and_shifted_or_longer_clips_are_not():
     rows = np.random.default_rng(0).normal(size=(1500, 40))
     examples = familiarity.gather_examples(lambda _: rows, 1, np.ones(500), [str(row % 10) for row in range(500)])
-    holds, new, seconds = examples.learn(np.arange(500))[0].holds, rows[None, 500:], np.ones(1000)
-    assert 0.88 < holds(new, seconds).mean() < 0.96
-    assert holds(new + 1.5, seconds).mean() < 0.02
-    assert not holds(new, 2 * seconds).any()
+    remoteness, new, seconds = examples.learn(np.arange(500))[0].remoteness, rows[None, 500:], np.ones(1000)
+    assert 0.88 < np.mean(remoteness(new, seconds) <= 1) < 0.96
+    assert abs(np.median(remoteness(new, seconds))) < 0.15
+    assert np.mean(remoteness(new + 1.5, seconds) <= 1) < 0.02
+    assert np.isinf(remoteness(new, 2 * seconds)).all()
+
+
+def test_the_limit_holds_its_level_with_fewer_clips_than_features():
+    """A model of all 120 clips, under a limit set by models of 96, would mark far fewer than 8% of new ones."""
+    shares = []
+    for seed in range(6):
+        rows = np.random.default_rng(seed).normal(size=(620, 600))
+        examples = familiarity.gather_examples([rows].__getitem__, 1, np.ones(620), [str(n % 10) for n in range(620)])
+        shares.append(np.mean(examples.remoteness(np.arange(120), np.arange(120, 620)) > 1))
+    assert 0.05 < np.mean(shares) < 0.12
 
 
 def test_speech_that_lies_between_two_training_corpora_is_like_neither():
@@ -45,7 +56,7 @@ def test_speech_that_lies_between_two_training_corpora_is_like_neither():
     rows = np.random.default_rng(0).normal(size=(550, 100)) + np.array([-2, 2, 0])[corpora, None]
     speakers = [str(row % 10) for row in range(550)]
     examples = familiarity.gather_examples(lambda _: rows, 1, np.ones(550), speakers, corpora)
-    found = examples.familiar(np.arange(400), np.arange(400, 550))
+    found = examples.remoteness(np.arange(400), np.arange(400, 550)) <= 1
     assert found[:100].mean() > 0.85 and not found[100:].any()
 
 
@@ -53,7 +64,7 @@ def test_french_is_marked_unfamiliar_by_a_recogniser_of_emodb_and_tempered(moods
     french = sorted((test_data / "speech/commonvoice/fr/clips").iterdir())[:8]
     found = predict(moods, french)
     assert sum(one["familiar"] is False for one in found) >= 7
-    assert all(max(one["probabilities"].values()) < 0.75 for one in found if one["familiar"] is False)
+    assert all(max(one["probabilities"].values()) < 0.8 for one in found if one["familiar"] is False)
     assert "% (unfamiliar speech), " in cli("predict", moods, *french[:2]).out
     assert predict(moods, emodb(test_data, "16a01Wb").path)[0]["familiar"] is True
 

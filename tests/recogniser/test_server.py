@@ -32,7 +32,7 @@ def events(server, path, body):
     return [json.loads(line) for line in ask(server, path, body)[1].splitlines()]
 
 
-@pytest.mark.parametrize(("rate", "tolerance"), [(RATE, 1e-9), (44_100, 0.03)])
+@pytest.mark.parametrize(("rate", "tolerance"), [(RATE, 1e-9), (44_100, 0.05)])
 def test_a_stream_is_answered_as_it_comes_and_as_predict_answers(rate, tolerance, moods, talk, serve):
     server, wave, answers = serve(moods), soxr.resample(read_audio(Clip(talk[0])), RATE, rate), []
     for offset in range(0, len(wave), rate // 4):

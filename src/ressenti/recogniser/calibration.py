@@ -8,14 +8,22 @@ from scipy.special import log_softmax, softmax
 
 from ressenti.base.arrays import Array, Indices
 from ressenti.recogniser.description import COVERAGE, Calibration
+from ressenti.recogniser.familiarity import is_familiar
 
 BINS = 10
 LEAST = 1e-3
 """A weight stays above 0, so that a useless probe gives nearly equal probabilities and still the benchmark's label."""
-TRUST_RANGE = (0.05, 0.7)
-"""Unfamiliar speech is always tempered, and always keeps its label."""
-KEPT_ABROAD = 0.5
-"""With no other corpus to try, a probe is taken to keep at most this share of its lead over chance on one."""
+REMOTENESS = (0.5, 1, 2)
+"""Where tempering starts, where speech becomes unfamiliar, and where tempering is at its strongest."""
+LEAST_TRUST = 0.05
+"""It is above 0, so that unfamiliar speech keeps its label."""
+MOST_UNFAMILIAR = 0.775
+"""The highest probability that unfamiliar speech can get, whatever the number of classes."""
+KEPT_ABROAD, TRUST_UNTRIED = 0.5, 0.25
+"""With no other corpus to try, trust is this share of the probe's lead over chance, up to this ceiling.
+
+A high score on one corpus says little of the next: it often rests on that corpus's sentences or microphone.
+"""
 
 
 def balance(truth: Array) -> Array:
@@ -30,29 +38,45 @@ def mixed(mix: Calibration, outputs: Array) -> Array:
     return np.asarray(softmax(joined, axis=-1) if joined.shape[-1] > 1 else joined)
 
 
-def answers(mix: Calibration, outputs: Array, familiar: Array | bool, span: tuple[float, float] | None = None) -> Array:
+def _trust_at_limit(classes: int) -> float:
+    return (MOST_UNFAMILIAR - 1 / classes) / (1 - 1 / classes)
+
+
+def _kept(remoteness: Array | float, trust: float, classes: int) -> Array:
+    """The share of each clip's probabilities that is kept. It falls steadily, so that like clips get like answers."""
+    return np.asarray(np.interp(remoteness, REMOTENESS, [1, _trust_at_limit(classes), trust]))
+
+
+def answers(
+    mix: Calibration, outputs: Array, remoteness: Array | float, span: tuple[float, float] | None = None
+) -> Array:
     """Outputs (probes, clips, outputs) to each clip's probabilities, or to its value and its interval's two ends.
 
-    An unfamiliar clip's probabilities are tempered, and its interval takes in the whole `span` of the ratings.
+    Probabilities are tempered by remoteness. An unfamiliar clip's interval takes in the whole `span` of the ratings.
     """
-    found, known = mixed(mix, outputs), np.reshape(familiar, (-1, 1))
+    found, remoteness = mixed(mix, outputs), np.reshape(remoteness, (-1, 1))
     if found.shape[1] > 1:
-        return np.where(known, found, mix.trust * found + (1 - mix.trust) / found.shape[1])
+        kept = _kept(remoteness, mix.trust, found.shape[1])
+        return np.asarray(kept * found + (1 - kept) / found.shape[1])
+    known = is_familiar(remoteness)
     assert span is not None
     low, high = found - mix.margin, found + mix.margin
     return np.hstack([found, np.where(known, low, low.clip(max=span[0])), np.where(known, high, high.clip(span[1]))])
 
 
-def with_trust(mix: Calibration, outputs: Array, truth: Array, familiar: Array, corpora: Indices) -> Calibration:
+def with_trust(mix: Calibration, outputs: Array, truth: Array, remoteness: Array, corpora: Indices) -> Calibration:
     """Return `mix` with the trust under which mean confidence equals accuracy, on corpora that were left out whole."""
     found, weights = mixed(mix, outputs), np.zeros(len(truth))
     for corpus in np.unique(corpora):
         weights[corpora == corpus] = balance(truth[corpora == corpus])
-    confidence = found.max(axis=1)
-    excess = weights @ (confidence - (found.argmax(axis=1) == truth))
-    if (lead := weights @ np.where(familiar, 0, confidence - 1 / found.shape[1])) <= 0:
+    weights, classes = weights / weights.sum(), found.shape[1]
+    accuracy, leads = weights @ (found.argmax(axis=1) == truth), weights * (found.max(axis=1) - 1 / classes)
+    trusts = LEAST_TRUST, _trust_at_limit(classes)
+    # Mean confidence is linear in the trust.
+    least, most = (1 / classes + leads @ _kept(remoteness, trust, classes) for trust in trusts)
+    if most <= least:
         return mix
-    return mix.model_copy(update={"trust": float(np.clip(1 - excess / lead, *TRUST_RANGE))})
+    return mix.model_copy(update={"trust": float(np.interp(accuracy, [least, most], trusts))})
 
 
 def _temperatures(outputs: Array, truth: Array) -> Calibration:
@@ -70,7 +94,7 @@ def _temperatures(outputs: Array, truth: Array) -> Calibration:
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"gtol": 1e-9, "ftol": 1e-14})
     accuracy = balance(truth) @ (np.tensordot(found.x, outputs, 1).argmax(axis=1) == truth)
     lead = (accuracy - 1 / classes) / (1 - 1 / classes)
-    return Calibration(weights=found.x.tolist(), trust=np.clip(KEPT_ABROAD * lead, *TRUST_RANGE))
+    return Calibration(weights=found.x.tolist(), trust=np.clip(KEPT_ABROAD * lead, LEAST_TRUST, TRUST_UNTRIED))
 
 
 def _blend(values: Array, truth: Array) -> Calibration:

@@ -53,7 +53,7 @@ class Calibration(Declaration):
     margin: NonNegativeFloat = 0
     """Half the width of a value's interval."""
     trust: float = Field(default=1, gt=0, le=1)
-    """On unfamiliar speech, the share of the probabilities that is kept. The rest is spread evenly over the classes."""
+    """On remote speech, the share of the probabilities that is kept. The rest is spread evenly over the classes."""
 
 
 class Check(Declaration):
@@ -95,6 +95,8 @@ class Limits(Declaration):
     layers: tuple[NonNegativeInt, ...] = Field(min_length=1)
     novelty: float
     """The most that its features on those layers may have."""
+    typical: float | None = None
+    """The median novelty of its held-out speakers. Without it, tempering starts at the limit, and at full strength."""
     shortest: NonNegativeFloat
     longest: PositiveFloat
 

@@ -3,6 +3,8 @@
 On each of a few layers, the training clips' pooled features are modelled by probabilistic PCA. A clip's novelty is the
 mean over those layers of the logarithm of its Mahalanobis distance. The limit comes from held-out training speakers.
 Each training corpus has a model of its own: one model of several corpora is so wide that it takes in any new one too.
+
+A clip's remoteness is its novelty on a scale of 0, for the median held-out clip, to 1, for the limit.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -46,10 +48,21 @@ class Familiarity:
     limits: Limits
     density: Density
 
-    def holds(self, rows: Rows, seconds: Array) -> Array:
-        """Whether each clip is familiar, from its features on the limits' layers (layers, clips, features)."""
-        usual_length = (self.limits.shortest <= seconds) & (seconds <= self.limits.longest)
-        return np.asarray(usual_length & (self.density.novelty(rows) <= self.limits.novelty))
+    def remoteness(self, rows: Rows, seconds: Array) -> Array:
+        """(clips), from their features on the limits' layers (layers, clips, features). Infinite at an odd length."""
+        limits = self.limits
+        unit = 0 if limits.typical is None else limits.novelty - limits.typical
+        found = 1 + (self.density.novelty(rows) - limits.novelty) / max(unit, 1e-12)
+        return np.where((limits.shortest <= seconds) & (seconds <= limits.longest), found, np.inf)
+
+
+def is_familiar(remoteness: Array | float) -> Array:
+    return np.asarray(np.less_equal(remoteness, 1))
+
+
+def _from_nearest(learnt: Sequence[Familiarity], read: Callable[[Limits], Rows], seconds: Array) -> Array:
+    each = (one.remoteness(read(one.limits), seconds) for one in learnt)
+    return np.asarray(np.min([np.full(len(seconds), np.inf), *each], axis=0))
 
 
 def _key(corpus: int, part: str) -> str:
@@ -67,13 +80,11 @@ def density_shapes(limits: Sequence[Limits], features: int) -> dict[str, tuple[i
     }
 
 
-def is_familiar(limits: Sequence[Limits], arrays: Mapping[str, Array], moments: Rows, seconds: float) -> bool:
-    """Whether one clip is like any corpus of a stored recogniser, from its features on all layers."""
-    for corpus, own in enumerate(limits):
-        familiarity = Familiarity(own, Density(*(arrays[_key(corpus, part)] for part in PARTS)))
-        if familiarity.holds(moments[list(own.layers), None], np.array([seconds]))[0]:
-            return True
-    return False
+def stored_remoteness(limits: Sequence[Limits], arrays: Mapping[str, Array], moments: Rows, seconds: float) -> float:
+    """One clip's remoteness from the nearest corpus of a stored recogniser, from its features on all layers."""
+    densities = (Density(*(arrays[_key(corpus, part)] for part in PARTS)) for corpus in range(len(limits)))
+    learnt = list(map(Familiarity, limits, densities))
+    return float(_from_nearest(learnt, lambda own: moments[list(own.layers), None], np.array([seconds]))[0])
 
 
 def _layer_density(rows: Array) -> tuple[Array, Array, Array, Array]:
@@ -89,12 +100,10 @@ def _layer_density(rows: Array) -> tuple[Array, Array, Array, Array]:
     return mean, scale, axes, gains
 
 
-def _sampled(items: Indices) -> Indices:
-    return np.random.default_rng(0).permutation(items)[:SAMPLED]
-
-
-def _density(rows: Rows, items: Indices) -> Density:
-    layers = [_layer_density(layer[_sampled(items)].astype(np.float64)) for layer in rows]
+def _density(rows: Rows, items: Indices, count: int) -> Density:
+    """From at most `count` of these items."""
+    sampled = np.random.default_rng(0).permutation(items)[:count]
+    layers = [_layer_density(layer[sampled].astype(np.float64)) for layer in rows]
     return Density(*map(np.array, zip(*layers, strict=True)))
 
 
@@ -122,26 +131,29 @@ class Examples:
         return [self._learnt[own.tobytes()] for own in by_corpus if len(own) > 1]
 
     def _of_corpus(self, train: Indices) -> Familiarity:
-        names, novelties = np.array(self.speakers)[train], []
-        # One training speaker leaves nobody to hold out, so their clips are dealt instead.
+        names = np.array(self.speakers)[train]
         groups = [np.isin(names, group) for group in deal(names.tolist())]
-        for held in groups if len(groups) > 1 else [np.arange(len(train)) % 2 == half for half in (0, 1)]:
-            novelties.append(_density(self.rows, train[~held]).novelty(self.rows[:, train[held]]))
+        if len(groups) == 1:  # one training speaker leaves nobody to hold out, so their clips are dealt instead
+            groups = [np.arange(len(train)) % 2 == half for half in (0, 1)]
+        # More clips lower every novelty, so the model that is kept has no more than those that set its limit.
+        count = min(SAMPLED, len(train) - len(train) // len(groups))
+        novelties = np.concatenate(
+            [_density(self.rows, train[~held], count).novelty(self.rows[:, train[held]]) for held in groups]
+        )
         shortest, longest = np.quantile(self.seconds[train], [0.005, 0.995])
         limits = Limits(
             layers=self.layers,
-            novelty=np.quantile(np.concatenate(novelties), FAMILIAR_SHARE),
+            novelty=np.quantile(novelties, FAMILIAR_SHARE),
+            typical=np.median(novelties),
             shortest=shortest / LENGTH_SLACK,
             longest=longest * LENGTH_SLACK,
         )
-        return Familiarity(limits, _density(self.rows, train))
+        return Familiarity(limits, _density(self.rows, train, count))
 
-    def familiar(self, train: Indices, test: Indices) -> Array:
-        """Whether each test clip is familiar to a probe that was fitted on the training clips."""
-        rows, seconds = self.rows[:, test], self.seconds[test]
-        return np.asarray(
-            np.any([np.zeros(len(test)), *(one.holds(rows, seconds) for one in self.learn(train))], axis=0)
-        )
+    def remoteness(self, train: Indices, test: Indices) -> Array:
+        """Each test clip's remoteness from the nearest corpus of the training clips."""
+        rows = self.rows[:, test]
+        return _from_nearest(self.learn(train), lambda _: rows, self.seconds[test])
 
 
 def gather_examples(

@@ -27,24 +27,24 @@ def pooled_probes(inputs: Inputs, settings: Ridge, corpora: Indices, recorded: i
     abroad = [
         Fold(rows[corpora != corpus], rows[:recorded][corpora[:recorded] == corpus]) for corpus in np.unique(corpora)
     ]
-    at_home, known_abroad = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
-    for folds, familiar in ((task.folds, at_home), (abroad, known_abroad)):
+    from_own, from_others = np.zeros(len(rows)), np.zeros(len(rows))
+    for folds, remoteness in ((task.folds, from_own), (abroad, from_others)):
         for fold in folds:
-            familiar[fold.test] = examples.familiar(fold.train, fold.test)
+            remoteness[fold.test] = examples.remoteness(fold.train, fold.test)
 
     def calibrated(items: Indices) -> Calibration:
         """From these recorded clips alone."""
         mix, outputs = calibrate(fit.without_group[None, items], truth[items]), fit.without_corpus[None, items]
-        return with_trust(mix, outputs, truth[items], known_abroad[items], corpora[items])
+        return with_trust(mix, outputs, truth[items], from_others[items], corpora[items])
 
-    def tested(fold: Fold, outputs: Array, familiar: Array) -> Array:
+    def tested(fold: Fold, outputs: Array, remoteness: Array) -> Array:
         mix = calibrated(fold.train[fold.train < recorded])
-        return answers(mix, outputs[None, fold.test], familiar[fold.test])
+        return answers(mix, outputs[None, fold.test], remoteness[fold.test])
 
-    home = np.concatenate([tested(fold, fit.without_group, at_home) for fold in task.folds])
-    check = check_answers(task, task.folds, home, at_home[np.concatenate([fold.test for fold in task.folds])])
+    home = np.concatenate([tested(fold, fit.without_group, from_own) for fold in task.folds])
+    check = check_answers(task, task.folds, home, from_own[np.concatenate([fold.test for fold in task.folds])])
     transfer = [
-        check_answers(task, [fold], tested(fold, fit.without_corpus, known_abroad), known_abroad[fold.test])
+        check_answers(task, [fold], tested(fold, fit.without_corpus, from_others), from_others[fold.test])
         for fold in abroad
     ]
     learnt = examples.learn(rows)

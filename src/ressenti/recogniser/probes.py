@@ -66,7 +66,7 @@ def clip_probes(inputs: Inputs, settings: Ridge, texts: Rows | None, recorded: i
     if texts is not None:
         fits["text"], rows["text"] = fitted(lambda _: texts, 1), lambda item: texts[item][None]
 
-    familiar = [examples.familiar(fold.train, fold.test) for fold in task.folds]
+    remoteness = [examples.remoteness(fold.train, fold.test) for fold in task.folds]
     mixes, checks = dict[Reading, Calibration](), dict[Reading, Check]()
     for reading, read in READS.items():
         if not set(read) <= set(fits):
@@ -77,9 +77,9 @@ def clip_probes(inputs: Inputs, settings: Ridge, texts: Rows | None, recorded: i
         for index, (fold, mix) in enumerate(zip(task.folds, tried, strict=True)):
             outputs = [[fits[name][index].probe.predict(rows[name](item)) for item in fold.test] for name in read]
             span = truth[fold.train].min(), truth[fold.train].max()
-            found.append(answers(mix, np.array(outputs), familiar[index] if heard else True, span))
+            found.append(answers(mix, np.array(outputs), remoteness[index] if heard else 0, span))
         checks[reading] = check_answers(
-            task, task.folds, np.concatenate(found), np.concatenate(familiar) if heard else None
+            task, task.folds, np.concatenate(found), np.concatenate(remoteness) if heard else None
         )
     arrays = {f"{name}.{part}": array for name, fit in fits.items() for part, array in vars(fit[-1].probe).items()}
     learnt = examples.learn(final_fold(task).train)

@@ -21,7 +21,7 @@ from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.pooling import Moments, Steps
 from ressenti.recogniser.calibration import answers
 from ressenti.recogniser.description import READS, Description, Reading
-from ressenti.recogniser.familiarity import density_shapes, is_familiar
+from ressenti.recogniser.familiarity import density_shapes, is_familiar, stored_remoteness
 from ressenti.recogniser.features import Projected, pooled_features
 from ressenti.recogniser.margins import splitter
 from ressenti.recogniser.model_refs import encoder_ref, find_model, text_ref, whisper_ref
@@ -49,8 +49,12 @@ def clip_marks(sounds: Sequence[Sound]) -> Array:
 @dataclass(frozen=True, eq=False)
 class Hearing:
     outputs: Array
-    familiar: bool | None
+    remoteness: float | None
     """None where the recogniser cannot tell."""
+
+    @property
+    def familiar(self) -> bool | None:
+        return None if self.remoteness is None else bool(is_familiar(self.remoteness))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +78,8 @@ class Recogniser:
 
     def hear_moments(self, moments: Rows, seconds: float) -> Hearing:
         limits = self.description.limits
-        familiar = is_familiar(limits, self.arrays, moments, seconds) if limits else None
-        return Hearing(self.outputs("speech", moments), familiar)
+        remoteness = stored_remoteness(limits, self.arrays, moments, seconds) if limits else None
+        return Hearing(self.outputs("speech", moments), remoteness)
 
     def hear(self, wave: Wave) -> Hearing:
         """What the speech probe makes of one utterance, which `decide` takes."""
@@ -90,8 +94,9 @@ class Recogniser:
             advice = f"{self.folder} reads no text. Fit a recogniser with --text-model for that."
             raise InputError("the text is empty." if self.reader else advice)
         reading: Reading = next(name for name, read in READS.items() if read == tuple(outputs))
-        mix, trusted = self.description.mixes[reading], speech is None or speech.familiar is not False
-        return np.asarray(answers(mix, np.array(list(outputs.values()))[:, None], trusted, self.description.span)[0])
+        remoteness = speech.remoteness if speech and speech.remoteness else 0
+        stacked = np.array(list(outputs.values()))[:, None]
+        return np.asarray(answers(self.description.mixes[reading], stacked, remoteness, self.description.span)[0])
 
     def decide(self, speech: Hearing | None = None, text: str | None = None) -> Judgement:
         """From speech, from text, or from both. A recogniser that reads no text ignores one that comes with speech."""

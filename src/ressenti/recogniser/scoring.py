@@ -81,10 +81,10 @@ def score_recogniser(
     kept = [items[row] for row in spoken]
     moments = features(recogniser.encoder, [item.clip for item in kept], Moments(), [sounds[row] for row in spoken])
     heard = [recogniser.hear_moments(one, sound.seconds) for one, sound in zip(moments, moments.sounds, strict=True)]
-    familiar = np.array([one.familiar for one in heard]) if recogniser.description.limits else None
+    remoteness = np.array([one.remoteness for one in heard]) if recogniser.description.limits else None
     found = np.array([recogniser.answer(one) for one in heard])
     tested = replace(task, items=kept, info=task.info.model_copy(update={"classes": recogniser.description.classes}))
     if task.metric == "mae":
         tested = replace(tested, spec=task.spec.model_copy(update={"metric": "ccc"}))  # MAE's chance needs training
-    check = check_answers(tested, [testing_all(len(kept))], found, familiar)
+    check = check_answers(tested, [testing_all(len(kept))], found, remoteness)
     return RecogniserScore(task=task.info.name, check=check, unanswered=len(items) - len(kept), remarks=tuple(remarks))
