@@ -1,9 +1,12 @@
 """Pretraining speed beside stock fairseq, in audio seconds per second, loading included.
 
-    python perf/pretrain.py [AUDIO_FOLDER] [--json]
+    python perf/pretrain.py [AUDIO_FOLDER] [--whole-batch] [--one-per-core] [--json]
 
 `ratio` compares each as shipped: fairseq in float16 on a GPU and float32 on a CPU, and ours in bfloat16 where the
 hardware has it. `ratio_float32` compares both in float32. Turns alternate, and the median round counts.
+
+--one-per-core runs a single-threaded trainer on each core and adds their speeds. They exchange no gradients, so this is
+the most that torchrun could give.
 """
 
 import argparse
@@ -14,7 +17,8 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from contextlib import ExitStack
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -23,9 +27,9 @@ from pretrainers import GPU, SHIPPED, Ours, Stock, hardware, settings_of, write_
 
 from ressenti.audio.decoding import RATE
 
-# A CPU would take a minute over one batch of `base`, so there it gets two clips of 5 s.
+# Stock fairseq takes a CPU half a minute over one batch of `base`, so by default it gets two clips of 5 s there.
 SMALLER = {} if GPU else {"base": ["task.max_sample_size=80000", "dataset.max_tokens=160000"]}
-TIMED = {"base": 16, "small": 24} if GPU else {"base": 1, "small": 3}
+TIMED = {"base": 16, "small": 24} if GPU else {"base": 1, "small": 6}
 WARM_UP = 4 if GPU else 0
 """Untimed updates that open each turn, while the loader's workers start."""
 
@@ -38,12 +42,12 @@ def now():
 
 
 @cache
-def trainer_of(who, recipe, speech, precision):
-    return {"stock": Stock, "ours": Ours}[who](recipe, speech, precision, changes=SMALLER.get(recipe, []))
+def trainer_of(who, recipe, speech, precision, changes):
+    return {"stock": Stock, "ours": Ours}[who](recipe, speech, precision, changes=changes)
 
 
-def speed(who, recipe, speech, precision, draws):
-    trainer = trainer_of(who, recipe, speech, precision)
+def speed(who, recipe, speech, precision, changes, draws):
+    trainer = trainer_of(who, recipe, speech, precision, changes)
     started = now()
     for done, _ in enumerate(trainer.train(draws), 1):
         if done == WARM_UP:
@@ -53,14 +57,18 @@ def speed(who, recipe, speech, precision, draws):
     return sum(len(draw.rows) * draw.samples for draw in draws[WARM_UP:]) / RATE / seconds
 
 
-def measure(recipe, audio, scratch, rounds, processes):
-    settings = settings_of(recipe, None, SMALLER.get(recipe, []))
+def measure(recipe, audio, scratch, given, processes):
+    changes = () if given.whole_batch else tuple(SMALLER.get(recipe, ()))
+    settings = settings_of(recipe, None, changes)
     speech = write_speech(audio, scratch / recipe, settings["task"]["max_sample_size"], seconds=300)
     speeds = {key: [] for key in [*SHIPPED.items(), *((who, "float32") for who in SHIPPED)]}
-    for turn in range(rounds + 1):
-        draws = speech.draws(WARM_UP + (TIMED[recipe] if turn else 2), settings["dataset"]["max_tokens"], turn)
+    for turn in range(given.rounds + 1):
+        draws = speech.draws(
+            WARM_UP + (TIMED[recipe] if turn else min(2, TIMED[recipe])), settings["dataset"]["max_tokens"], turn
+        )
         for who, precision in speeds:
-            found = processes[who].submit(speed, who, recipe, speech, precision, draws).result()
+            started = [one.submit(speed, who, recipe, speech, precision, changes, draws) for one in processes[who]]
+            found = sum(one.result() for one in started)
             if turn:  # the first round plans kernels and allocates
                 speeds[who, precision].append(found)
                 print(f"{recipe}, round {turn}, {who} in {precision}: {found:.1f}", file=sys.stderr)
@@ -81,17 +89,19 @@ def main():
     parser.add_argument("audio", nargs="?", type=Path, help="by default, speech/commonvoice in RESSENTI_TEST_DATA")
     parser.add_argument("--recipes", nargs="+", default=list(TIMED), choices=list(TIMED))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--whole-batch", action="store_true", help="the recipe's own batch, on a CPU too")
+    parser.add_argument("--one-per-core", action="store_true")
     parser.add_argument("--json", action="store_true")
     given = parser.parse_args()
     if not given.audio and "RESSENTI_TEST_DATA" not in os.environ:
         parser.error("give a folder of real speech")
     audio = given.audio or Path(os.environ["RESSENTI_TEST_DATA"]) / "speech" / "commonvoice"
     # A process each, so that neither gains or suffers from how the other manages its memory.
-    processes = {who: ProcessPoolExecutor(1, get_context("spawn")) for who in SHIPPED}
-    with tempfile.TemporaryDirectory() as scratch, processes["stock"], processes["ours"]:
-        for process in processes.values():
-            process.submit(now)
-        found = {recipe: measure(recipe, audio, Path(scratch), given.rounds, processes) for recipe in given.recipes}
+    count, threads = (torch.get_num_threads(), 1) if given.one_per_core else (1, torch.get_num_threads())
+    start = partial(ProcessPoolExecutor, 1, get_context("spawn"), torch.set_num_threads, (threads,))
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        processes = {who: [stack.enter_context(start()) for _ in range(count)] for who in SHIPPED}
+        found = {recipe: measure(recipe, audio, Path(scratch), given, processes) for recipe in given.recipes}
     report = {key: {recipe: found[recipe][key] for recipe in found} for key in found[given.recipes[0]]}
     report |= {"precision": SHIPPED, "hardware": hardware(), "torch": torch.__version__}
     print(json.dumps(report) if given.json else "\n".join(f"{key}: {value}" for key, value in report.items()))

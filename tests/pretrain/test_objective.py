@@ -136,7 +136,7 @@ def test_recomputing_activations_changes_no_gradient(changes, bfloat16):
     found, calls = [], []
     for more in ([], [RECOMPUTED]):
         trainer = trainers([*noisy, *more], bfloat16)[0]
-        trainer.model.encoder.layers[0].dropout1.register_forward_pre_hook(
+        trainer.model.encoder.layers[0].final_layer_norm.register_forward_pre_hook(
             lambda *_, more=more: calls.append(bool(more))
         )
         found.append(gradients(trainer, our_batch(trainer, changes))[2])
@@ -156,6 +156,23 @@ def test_bfloat16_gives_nearly_the_same_loss_and_gradients_in_float32_weights(ch
     assert {gradient.dtype for gradient in found.values()} == {torch.float32}
     for name in (name for name in wanted if name.endswith("weight")):
         assert torch.cosine_similarity(found[name].flatten(), wanted[name].flatten(), dim=0) > 0.98, name
+
+
+@pytest.mark.parametrize("rate", [0.001, 0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
+    from ressenti.pretrain.fairseq.dropout import dropout
+
+    x = torch.ones(1001, 999, requires_grad=True)
+    torch.manual_seed(0)
+    first, second = dropout(x, rate, True), dropout(x, rate, True)
+    gone = (first == 0).flatten().float()
+    assert gone.mean().item() == pytest.approx(rate, abs=4 * (rate * (1 - rate) / x.numel()) ** 0.5)
+    assert first.max().item() == pytest.approx(1 / (1 - rate), 1e-4)
+    for other in (gone.roll(1), (second == 0).flatten().float()):
+        assert abs(torch.corrcoef(torch.stack([gone, other]))[0, 1]) < 0.005
+    assert_close(torch.autograd.grad(first.sum(), x)[0], first.detach())
+    torch.manual_seed(0)
+    assert torch.equal(dropout(x, rate, True), first)
 
 
 def test_attention_with_dropout_is_on_average_that_without():

@@ -60,7 +60,7 @@ def _first_layer(block: Any, source: Tensor) -> Tensor:
         filters = torch.cat([filters, norm.bias[None, :, None].expand(len(filters), -1, 1)], dim=2)
         spare = -filters.shape[2] % ALIGN
         patches, filters = functional.pad(patches, (0, 1 + spare), value=1.0), functional.pad(filters, (0, spare))
-    return patches @ (filters[0].T if len(filters) == 1 else filters.mT)
+    return linear(patches, filters[0], None) if len(filters) == 1 else patches @ filters.mT
 
 
 def _layer_norm(x: Tensor, norm: nn.LayerNorm) -> Tensor:
@@ -80,9 +80,14 @@ class _Windows(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        summed = gradient.new_zeros(ctx.shape)
-        for tap, part in enumerate(gradient.unbind(2)):
-            summed[:, tap :: ctx.stride][:, : part.shape[1]].add_(part)
+        (_, windows, kernel, _), stride = gradient.shape, ctx.stride
+        summed = gradient.new_empty(ctx.shape)
+        # Where each window's first taps tile the frames, they are copied, which spares clearing the whole tensor.
+        tiled = stride if kernel >= stride else 0
+        summed[:, : windows * tiled].unflatten(1, (windows, tiled)).copy_(gradient[:, :, :tiled])
+        summed[:, windows * tiled :].zero_()
+        for tap in range(tiled, kernel):
+            summed[:, tap::stride][:, :windows].add_(gradient[:, :, tap])
         return summed, None, None
 
 

@@ -13,6 +13,7 @@ from torch.utils.checkpoint import checkpoint
 
 from ressenti.pretrain.fairseq.compat import GradMultiply, Wav2Vec2Model
 from ressenti.pretrain.fairseq.convolutions import extract, positions
+from ressenti.pretrain.fairseq.dropout import dropout, through
 from ressenti.pretrain.fairseq.products import dense, linear
 from ressenti.pretrain.fairseq.settings import Settings
 
@@ -29,6 +30,8 @@ ASSUMED = {
     "crop_seq_to_multiple": 1,
 }
 """What the quick forward pass takes for granted."""
+SHORT = 256
+"""Frames."""
 # Not cuDNN's attention, which compiles a kernel for each new length.
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -51,33 +54,34 @@ def _frames(x: Tensor, chosen: Tensor) -> Tensor:
     return x.gather(1, chosen[..., None].expand(-1, -1, x.shape[2]))
 
 
-def _attend(attention: Any, x: Tensor) -> Tensor:
-    """Up to the output projection. x is clips x frames x width."""
+def _attend(attention: Any, x: Tensor, keep: Tensor | None = None) -> Tensor:
+    """Up to the output projection, at the frames in `keep` if it is given. x is clips x frames x width."""
     parts = attention.q_proj, attention.k_proj, attention.v_proj
     packed = linear(x, torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts]))
-    query, key, value = (part.transpose(1, 2) for part in packed.unflatten(2, (3, attention.num_heads, -1)).unbind(2))
-    dropout = attention.dropout_module.p if attention.training else 0.0
+    query, key, value = packed.unflatten(2, (3, -1)).unbind(2)
+    query = query if keep is None else _frames(query, keep)
+    query, key, value = (part.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for part in (query, key, value))
+    rate = attention.dropout_module.p if attention.training else 0.0
     mixed: Tensor
-    # On a CPU, torch's fused kernel has no dropout, and in bfloat16 it is two to three times slower than this.
-    if not x.is_cuda and (dropout or query.dtype != torch.float32):
-        mixed = functional.dropout(((query * attention.scaling) @ key.mT).softmax(dim=-1), dropout) @ value
+    # On a CPU, torch's fused kernel has no dropout, and is slower than this in bfloat16 and on short clips.
+    if not x.is_cuda and (rate or query.dtype != torch.float32 or x.shape[1] <= SHORT):
+        mixed = dropout(((query * attention.scaling) @ key.mT).softmax(dim=-1), rate, attention.training) @ value
     else:
         with sdpa_kernel(_ATTENTION):
-            mixed = functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
+            mixed = functional.scaled_dot_product_attention(query, key, value, dropout_p=rate)
     return mixed.transpose(1, 2).flatten(2)
 
 
 def _block(layer: Any, x: Tensor, keep: Tensor | None) -> Tensor:
-    """One transformer block. After its attention, only the frames in `keep` are carried on."""
+    """One transformer block. With `keep`, only those frames attend and are carried on."""
     first = layer.layer_norm_first
-    mixed = _attend(layer.self_attn, layer.self_attn_layer_norm(x) if first else x)
-    if keep is not None:
-        x, mixed = _frames(x, keep), _frames(mixed, keep)
-    x = x + layer.dropout1(dense(layer.self_attn.out_proj, mixed))
+    mixed = _attend(layer.self_attn, layer.self_attn_layer_norm(x) if first else x, keep)
+    x = x if keep is None else _frames(x, keep)
+    x = x + through(layer.dropout1, dense(layer.self_attn.out_proj, mixed))
     x = x if first else layer.self_attn_layer_norm(x)
     inner = functional.gelu(dense(layer.fc1, layer.final_layer_norm(x) if first else x))
-    x = x + layer.dropout3(dense(layer.fc2, layer.dropout2(inner)))
-    return x if first else layer.final_layer_norm(x)  # type: ignore[no-any-return]
+    x = x + through(layer.dropout3, dense(layer.fc2, through(layer.dropout2, inner)))
+    return x if first else layer.final_layer_norm(x)
 
 
 def _recomputed(forward: Callable[..., Any]) -> Callable[..., Any]:
@@ -88,7 +92,7 @@ def _recomputed(forward: Callable[..., Any]) -> Callable[..., Any]:
 def _context(encoder: Any, x: Tensor, masked: Tensor, recompute: bool) -> Tensor:
     """The transformer's output at the masked frames, the only ones that the loss looks at."""
     x = x + positions(encoder.pos_conv, x)
-    x = functional.dropout(x if encoder.layer_norm_first else encoder.layer_norm(x), encoder.dropout, encoder.training)
+    x = dropout(x if encoder.layer_norm_first else encoder.layer_norm(x), encoder.dropout, encoder.training)
     dropped = encoder.layerdrop if encoder.training else 0
     layers = [layer for layer in encoder.layers if not dropped or np.random.random() > dropped]
     for layer in layers:
@@ -169,12 +173,12 @@ class QuickModel(Wav2Vec2Model):
 
         x = features if self.post_extract_proj is None else self.post_extract_proj(features)
         hidden = torch.zeros_like(x[..., 0], dtype=torch.bool).scatter_(1, masked, True)
-        x = torch.where(hidden[..., None], self.mask_emb, self.dropout_input(x).float())
+        x = torch.where(hidden[..., None], self.mask_emb, through(self.dropout_input, x).float())
         predictions = self.final_proj(_context(self.encoder, x, masked, self.recompute))
 
         # Scores of codes run to the hundreds and cosines are divided by 0.1, so neither survives 8 bits.
         with torch.autocast(source.device.type, enabled=False):
-            unmasked = self.dropout_features(_frames(features, masked))
+            unmasked = through(self.dropout_features, _frames(features, masked))
             vectors, codes, prob_perplexity, code_perplexity = _quantise(self.quantizer, unmasked)
             if negatives is None:
                 negatives = _negatives(len(masked), masked.shape[1], self.n_negatives, masked.device)
