@@ -23,6 +23,7 @@ def test_a_commands_help_describes_each_option_and_has_examples_that_parse(name,
     command = COMMANDS[name]
     assert all(parameter.help for parameter in command.params)
     shown = cli(*name.split(), "--help").out
+    assert not re.search(r"<(list|str|path|int)", shown, re.IGNORECASE)
     assert f"  ressenti {name}" in shown and not re.search(r"--\S+ <", shown)
     for example in EXAMPLES[name]:
         assert not command.make_context(name, shlex.split(example)).args

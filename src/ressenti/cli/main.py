@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from ressenti.base.errors import InputError
 from ressenti.cli import commands
@@ -14,13 +14,15 @@ from ressenti.cli.examples import epilog
 
 
 class _PlainCommand(TyperCommand):
-    """Its help names an option's value after the option, where typer would show a Python type."""
+    """Its help shows no Python types, as typer's would. An option's value is named after the option."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         for option in self.params:
             if isinstance(option, TyperOption) and not option.is_flag:
                 option.metavar = option.metavar or option.opts[0].lstrip("-").upper()
+            elif isinstance(option, TyperArgument):
+                option.display_type_rich = lambda ctx: ""  # type: ignore[method-assign]
 
 
 def _complete_help(app: typer.Typer) -> None:

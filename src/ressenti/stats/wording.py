@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ressenti.stats.metrics import Metric
+from ressenti.stats.metrics import SIGN, Metric
 
 Measure = Metric | Literal["wer"]
 METRIC_NAMES: dict[Measure, str] = {"uar": "UAR %", "ccc": "CCC", "mae": "MAE", "wer": "WER %"}
+
+
+def lower_is_better(metric: Measure | None) -> bool:
+    return metric == "wer" or (metric is not None and SIGN[metric] < 0)
 
 
 def metric_name(metric: Measure | None) -> str:

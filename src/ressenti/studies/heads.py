@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from ressenti.models.devices import choose_device
 from ressenti.results.units import MIN_LABELS
 from ressenti.stats.jackknife import MIN_UNITS
+from ressenti.stats.wording import lower_is_better
 from ressenti.studies.context import StudyContext, open_context
 from ressenti.studies.kinds.across import check_polarity
 from ressenti.studies.kinds.corpora import corpora, fine_tuning
@@ -80,7 +81,7 @@ def _cautions(context: StudyContext, sections: Sequence[Section]) -> list[str]:
         cautions.append(
             f"Some runs were at their best in the last epoch allowed, and may gain by more: {', '.join(late)}."
         )
-    if lower := sorted({str(row.metric).upper() for row in scores if row.metric in ("mae", "wer")}):
+    if lower := sorted({str(row.metric).upper() for row in scores if lower_is_better(row.metric)}):
         cautions.append(f"For {' and '.join(lower)}, lower is better.")
     return cautions
 

@@ -11,7 +11,7 @@ from ressenti.results.units import Tally
 from ressenti.stats.jackknife import Estimate, bounded_interval, estimate, row_scores
 from ressenti.stats.metrics import Metric, score
 from ressenti.stats.ranks import ALPHA, holm
-from ressenti.stats.wording import Measure
+from ressenti.stats.wording import Measure, lower_is_better
 from ressenti.studies.data import StudyTask
 from ressenti.studies.run_cache import Runs
 from ressenti.studies.schema import ComparisonRow, ScoreRow, Section, Verdict
@@ -124,8 +124,7 @@ def compared(title: str, tested: Sequence[Tested], pairs: Sequence[tuple[Tested,
     comparisons = []
     for (method, baseline), gap, p in zip(pairs, gaps, ps, strict=True):
         p_holm = None if p is None else next(corrected)
-        lower_is_better = method.row.metric in ("mae", "wer")
-        ahead: Verdict = "better" if (gap.value < 0) == lower_is_better else "worse"
+        ahead: Verdict = "better" if (gap.value < 0) == lower_is_better(method.row.metric) else "worse"
         comparisons.append(
             ComparisonRow(
                 **method.row.model_dump(include={"task", "classifier", "method", "metric", "score"}),
