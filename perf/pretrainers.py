@@ -119,7 +119,8 @@ class Ours:
         paths = Paths.of(pack([str(speech.folder / f"{number}.flac") for number in range(speech.files)]))
         self.batches = Batches(segments, paths, settings, hold=False)  # from disk each time, as a large corpus is
         self.memory = ExitStack()  # held from turn to turn, as it is through a real run
-        self.memory.enter_context(reusing_freed_memory())
+        if not GPU:  # there, stock fairseq shares this process
+            self.memory.enter_context(reusing_freed_memory())
         self.trainer = build_trainer(settings, precision == "bfloat16")
         self.trainer.begin_epoch(1)
 

@@ -86,3 +86,9 @@ def test_unfamiliar_speech_never_gets_80_percent(classes):
     outputs, remoteness = np.eye(classes)[truth][None], np.linspace(1, 3, 240)
     mix = with_trust(Calibration(weights=[99]), outputs, truth, remoteness, np.zeros(240, int))
     assert answers(mix, outputs, remoteness).max() < 0.8
+
+
+def test_one_clip_past_the_limit_does_not_set_the_trust():
+    truth, remoteness = np.arange(600) % 2, np.append(np.zeros(599), 1.01)
+    mix = Calibration(weights=[2], trust=0.25)
+    assert with_trust(mix, np.eye(2)[truth][None], truth, remoteness, np.arange(600) // 300) == mix

@@ -51,6 +51,16 @@ def test_the_limit_holds_its_level_with_fewer_clips_than_features():
     assert 0.05 < np.mean(shares) < 0.12
 
 
+@pytest.mark.parametrize(("clips", "shift"), [((108, 6, 6), 1), ((1, 1), 50)])
+def test_shifted_speech_is_unfamiliar_when_one_speaker_has_most_clips_or_there_are_only_two(clips, shift):
+    speakers = np.repeat(["a", "b", "c"][: len(clips)], clips).tolist()
+    train, test = np.arange(len(speakers)), len(speakers) + np.arange(50)
+    rows = np.random.default_rng(0).normal(size=(len(train) + 50, 600))
+    rows[test] += shift
+    examples = familiarity.gather_examples(lambda _: rows, 1, np.ones(len(rows)), speakers + ["new"] * 50)
+    assert (examples.remoteness(train, test) > 1).all()
+
+
 def test_speech_that_lies_between_two_training_corpora_is_like_neither():
     corpora = np.repeat([0, 1, 0, 1, 2], [200, 200, 50, 50, 50])
     rows = np.random.default_rng(0).normal(size=(550, 100)) + np.array([-2, 2, 0])[corpora, None]

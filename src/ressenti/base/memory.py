@@ -14,7 +14,10 @@ _USUAL = {_MMAP_MAX: 65536, _MMAP_THRESHOLD: 32 << 20, _TRIM_THRESHOLD: 64 << 20
 
 @contextmanager
 def reusing_freed_memory() -> Iterator[None]:
-    """Keep what is freed in this block, for work that allocates the same large tensors again and again."""
+    """Keep what is freed in this block, for work that allocates the same large tensors again and again.
+
+    Afterwards, glibc may still hold up to 64 MB for each thread, which later threads use.
+    """
     if platform.libc_ver()[0] != "glibc":
         yield
         return

@@ -18,7 +18,9 @@ REMOTENESS = (0.5, 1, 2)
 LEAST_TRUST = 0.05
 """It is above 0, so that unfamiliar speech keeps its label."""
 MOST_UNFAMILIAR = 0.775
-"""The highest probability that unfamiliar speech can get, whatever the number of classes."""
+"""The highest probability that a new fit gives an unfamiliar clip, whatever the number of classes."""
+LEAST_EVIDENCE = 0.02
+"""If trust moves the left-out corpora's mean confidence by less, too few of their clips are remote to set it."""
 KEPT_ABROAD, TRUST_UNTRIED = 0.5, 0.25
 """With no other corpus to try, trust is this share of the probe's lead over chance, up to this ceiling.
 
@@ -43,7 +45,7 @@ def _trust_at_limit(classes: int) -> float:
 
 
 def _kept(remoteness: Array | float, trust: float, classes: int) -> Array:
-    """The share of each clip's probabilities that is kept. It falls steadily, so that like clips get like answers."""
+    """The share of each clip's probabilities that is kept. It falls steadily as remoteness grows."""
     return np.asarray(np.interp(remoteness, REMOTENESS, [1, _trust_at_limit(classes), trust]))
 
 
@@ -74,7 +76,7 @@ def with_trust(mix: Calibration, outputs: Array, truth: Array, remoteness: Array
     trusts = LEAST_TRUST, _trust_at_limit(classes)
     # Mean confidence is linear in the trust.
     least, most = (1 / classes + leads @ _kept(remoteness, trust, classes) for trust in trusts)
-    if most <= least:
+    if most - least < LEAST_EVIDENCE:
         return mix
     return mix.model_copy(update={"trust": float(np.interp(accuracy, [least, most], trusts))})
 

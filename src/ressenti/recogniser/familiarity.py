@@ -136,7 +136,7 @@ class Examples:
         if len(groups) == 1:  # one training speaker leaves nobody to hold out, so their clips are dealt instead
             groups = [np.arange(len(train)) % 2 == half for half in (0, 1)]
         # More clips lower every novelty, so the model that is kept has no more than those that set its limit.
-        count = min(SAMPLED, len(train) - len(train) // len(groups))
+        count = min(SAMPLED, max(2, min(int((~held).sum()) for held in groups)))
         novelties = np.concatenate(
             [_density(self.rows, train[~held], count).novelty(self.rows[:, train[held]]) for held in groups]
         )

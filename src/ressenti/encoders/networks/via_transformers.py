@@ -1,4 +1,4 @@
-"""Models that run through transformers' own code: WavLM, data2vec, the conformers, and unusual wav2vec 2.0s."""
+"""Models that run through transformers' own code: WavLM, data2vec, conformer wav2vec 2.0, and unusual settings."""
 
 from collections.abc import Sequence
 from typing import Any
