@@ -14,17 +14,11 @@ from torch.utils.flop_counter import FlopCounterMode
 from ressenti import InputError
 from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.windows import encode_recording
-from tests.support.encoders import LARGE_STYLE, noise, plain_layers, save_model
+from tests.support.encoders import LARGE_STYLE, noise, plain_layers, save_bert, save_model
 
 BERT, CONFORMER = "wav2vec2-bert", "wav2vec2-conformer"
 WAVES = [noise(samples, samples) for samples in (560, 720, 8000, 8160, 16_001)]
 """An even and an odd number of frames of the filter bank, at each length."""
-
-
-def save_bert(folder, extractor=None, **settings):
-    model = save_model(folder, BERT, vocab_size=8, conv_depthwise_kernel_size=7, **settings)
-    transformers.SeamlessM4TFeatureExtractor(padding_value=1, **extractor or {}).save_pretrained(folder)
-    return model
 
 
 def bert_layers(folder, model, wave):

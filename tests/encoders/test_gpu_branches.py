@@ -24,7 +24,7 @@ from ressenti.encoders.pooling import Frames, Moments, Steps
 from ressenti.encoders.registry import known_families
 from ressenti.encoders.windows import Window
 from ressenti.tasks.protocols import Network
-from tests.support.encoders import LARGE_STYLE, noise, save_model, write_clip
+from tests.support.encoders import LARGE_STYLE, noise, save_bert, save_model, write_clip
 from tests.support.whisper_encoders import save_whisper
 
 needs_cuda_build = pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs a torch built with CUDA")
@@ -32,10 +32,12 @@ needs_cuda_build = pytest.mark.skipif(not torch.backends.cuda.is_built(), reason
 
 @needs_cuda_build
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize("model", ["base", "large", "whisper", "whisper+unpadded"])
+@pytest.mark.parametrize("model", ["base", "large", "whisper", "whisper+unpadded", "w2v-bert"])
 def test_no_tensor_of_a_network_or_a_pooling_is_left_on_the_cpu(tmp_path, model, dtype):
     if model.startswith("whisper"):
         save_whisper(tmp_path / "whisper", encoder_layers=1)
+    elif model == "w2v-bert":
+        save_bert(tmp_path / model)
     else:
         save_model(tmp_path / model, num_hidden_layers=1, **LARGE_STYLE if model == "large" else {})
     weights, encoder = read_weights(f"{tmp_path}/{model}"), load_encoder(f"{tmp_path}/{model}", device="cpu")

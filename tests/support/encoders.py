@@ -65,3 +65,11 @@ class Sampler:
         self.heard += [len(wave) for wave in waves]
         centres = [torch.tensor(wave[200 : len(wave) - 199 : 320]) for wave in waves]
         return [torch.stack([values, 2 * values])[..., None] for values in centres]
+
+
+def save_bert(folder, extractor=None, **settings):
+    import transformers
+
+    model = save_model(folder, "wav2vec2-bert", vocab_size=8, conv_depthwise_kernel_size=7, **settings)
+    transformers.SeamlessM4TFeatureExtractor(padding_value=1, **extractor or {}).save_pretrained(folder)
+    return model
