@@ -30,8 +30,8 @@ from ressenti.audio.decoding import RATE
 # Stock fairseq takes a CPU half a minute over one batch of `base`, so by default it gets two clips of 5 s there.
 SMALLER = {} if GPU else {"base": ["task.max_sample_size=80000", "dataset.max_tokens=160000"]}
 TIMED = {"base": 16, "small": 24} if GPU else {"base": 1, "small": 6}
-WARM_UP = 4 if GPU else 0
-"""Untimed updates that open each turn, while the loader's workers start."""
+WARM_UP = 4 if GPU else 1
+"""Untimed updates that open each turn, while memory is taken and the loader's workers start."""
 
 
 def now():
@@ -62,14 +62,12 @@ def measure(recipe, audio, scratch, given, processes):
     settings = settings_of(recipe, None, changes)
     speech = write_speech(audio, scratch / recipe, settings["task"]["max_sample_size"], seconds=300)
     speeds = {key: [] for key in [*SHIPPED.items(), *((who, "float32") for who in SHIPPED)]}
-    for turn in range(given.rounds + 1):
-        draws = speech.draws(
-            WARM_UP + (TIMED[recipe] if turn else min(2, TIMED[recipe])), settings["dataset"]["max_tokens"], turn
-        )
+    for turn in range(0 if GPU else 1, given.rounds + 1):
+        draws = speech.draws(WARM_UP + (TIMED[recipe] if turn else 2), settings["dataset"]["max_tokens"], turn)
         for who, precision in speeds:
             started = [one.submit(speed, who, recipe, speech, precision, changes, draws) for one in processes[who]]
             found = sum(one.result() for one in started)
-            if turn:  # the first round plans kernels and allocates
+            if turn:  # a GPU's first round plans kernels
                 speeds[who, precision].append(found)
                 print(f"{recipe}, round {turn}, {who} in {precision}: {found:.1f}", file=sys.stderr)
 

@@ -1,7 +1,7 @@
 """The two trainers that the pretraining scripts compare, fed the same batches of the same real speech."""
 
 import warnings
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -118,14 +118,11 @@ class Ours:
         segments["file"], segments["samples"] = np.arange(speech.files), speech.samples
         paths = Paths.of(pack([str(speech.folder / f"{number}.flac") for number in range(speech.files)]))
         self.batches = Batches(segments, paths, settings, hold=False)  # from disk each time, as a large corpus is
-        self.memory = ExitStack()  # held from turn to turn, as it is through a real run
-        if not GPU:  # there, stock fairseq shares this process
-            self.memory.enter_context(reusing_freed_memory())
         self.trainer = build_trainer(settings, precision == "bfloat16")
         self.trainer.begin_epoch(1)
 
     def train(self, draws):
-        with closing(load(self.batches, draws, WORKERS, GPU)) as stream:
+        with reusing_freed_memory(), closing(load(self.batches, draws, WORKERS, GPU)) as stream:
             for _ in draws:
                 logs = step(self.trainer, Update(stream, 1))
                 yield lambda logs=logs: metrics_of(logs).loss
