@@ -32,13 +32,14 @@ def events(server, path, body):
     return [json.loads(line) for line in ask(server, path, body)[1].splitlines()]
 
 
-@pytest.mark.parametrize(("rate", "tolerance"), [(RATE, 1e-9), (44_100, 0.05)])
+@pytest.mark.parametrize(("rate", "tolerance"), [(RATE, 1e-9), (44_100, 1e-3)])
 def test_a_stream_is_answered_as_it_comes_and_as_predict_answers(rate, tolerance, moods, talk, serve):
     server, wave, answers = serve(moods), soxr.resample(read_audio(Clip(talk[0])), RATE, rate), []
     for offset in range(0, len(wave), rate // 4):
         found = events(server, f"/listen?stream=a&rate={rate}&offset={offset}", wave[offset : offset + rate // 4])
         answers += [(offset / rate, one) for one in found if one["event"] == "emotion"]
-    for (when, answer), expected in zip(answers, predict(moods, talk[0])[0]["segments"], strict=True):
+    assert [one["label"] for _, one in answers] == [one["label"] for one in predict(moods, talk[0])[0]["segments"]]
+    for (when, answer), expected in zip(answers, predict(moods, wave, rate=rate)[0]["segments"], strict=True):
         assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=tolerance)
         assert expected["end"] < when < expected["end"] + 0.55
 
