@@ -70,7 +70,10 @@ def gradients(trainer, batch):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_loss_terms_and_gradients_are_fairseqs(style):
+@pytest.mark.parametrize("fused", [False, True])
+def test_loss_terms_and_gradients_are_fairseqs(style, fused, monkeypatch):
+    if fused:  # these clips are too short to take torch's fused attention by themselves
+        monkeypatch.setattr("ressenti.pretrain.fairseq.model.SHORT", 0)
     ours, stock = trainers(STYLES[style])
     batch, sample = batches(ours.model)
     frames, log, found = gradients(ours, batch)

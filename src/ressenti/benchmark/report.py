@@ -6,7 +6,7 @@ from ressenti.base.text import columns
 from ressenti.benchmark.runner import Evaluation
 from ressenti.results.estimates import suite_estimate
 from ressenti.stats.jackknife import MIN_UNITS, row_scores
-from ressenti.stats.wording import metric_name, score_text, span
+from ressenti.stats.wording import lower_is_better, metric_name, score_text, span
 from ressenti.tasks.cautions import caution_line
 from ressenti.tasks.suites import load_suite
 
@@ -44,7 +44,7 @@ def _marks(evaluations: Sequence[Evaluation]) -> list[str]:
 
 def _remarks(evaluation: Evaluation) -> str:
     result = evaluation.result
-    remarks = _marks([evaluation]) + (["lower is better"] if result.metric == "mae" else [])
+    remarks = _marks([evaluation]) + (["lower is better"] if lower_is_better(result.metric) else [])
     if len(seeds := row_scores(result.metric, result.statistics)) > 1:
         remarks.append(f"{len(seeds)} seeds: {span(result.metric, (min(seeds), max(seeds)))}")
     if delays := sorted({float(str(choice["delay"])) for choice in result.choices if "delay" in choice}):

@@ -60,11 +60,6 @@ def is_familiar(remoteness: Array | float) -> Array:
     return np.asarray(np.less_equal(remoteness, 1))
 
 
-def _from_nearest(learnt: Sequence[Familiarity], read: Callable[[Limits], Rows], seconds: Array) -> Array:
-    each = (one.remoteness(read(one.limits), seconds) for one in learnt)
-    return np.asarray(np.min([np.full(len(seconds), np.inf), *each], axis=0))
-
-
 def _key(corpus: int, part: str) -> str:
     return f"density.{corpus}.{part}"
 
@@ -82,9 +77,11 @@ def density_shapes(limits: Sequence[Limits], features: int) -> dict[str, tuple[i
 
 def stored_remoteness(limits: Sequence[Limits], arrays: Mapping[str, Array], moments: Rows, seconds: float) -> float:
     """One clip's remoteness from the nearest corpus of a stored recogniser, from its features on all layers."""
-    densities = (Density(*(arrays[_key(corpus, part)] for part in PARTS)) for corpus in range(len(limits)))
-    learnt = list(map(Familiarity, limits, densities))
-    return float(_from_nearest(learnt, lambda own: moments[list(own.layers), None], np.array([seconds]))[0])
+    found = []
+    for corpus, own in enumerate(limits):
+        familiarity = Familiarity(own, Density(*(arrays[_key(corpus, part)] for part in PARTS)))
+        found.append(familiarity.remoteness(moments[list(own.layers), None], np.array([seconds])))
+    return float(np.min(found))
 
 
 def _layer_density(rows: Array) -> tuple[Array, Array, Array, Array]:
@@ -152,8 +149,9 @@ class Examples:
 
     def remoteness(self, train: Indices, test: Indices) -> Array:
         """Each test clip's remoteness from the nearest corpus of the training clips."""
-        rows = self.rows[:, test]
-        return _from_nearest(self.learn(train), lambda _: rows, self.seconds[test])
+        rows, seconds = self.rows[:, test], self.seconds[test]
+        each = (one.remoteness(rows, seconds) for one in self.learn(train))
+        return np.asarray(np.min([np.full(len(test), np.inf), *each], axis=0))
 
 
 def gather_examples(
