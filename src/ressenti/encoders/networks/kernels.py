@@ -101,38 +101,28 @@ def residual_linear(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor, Te
     return lambda x, residual: (residual + bias).addmm_(x, weight.T)
 
 
-def _winograd(weight: Tensor, bias: Tensor | None) -> Operation:
-    """Three taps at a stride of two, with seven products for three outputs in place of nine.
-
-    The odd frames meet only the middle tap. The even frames meet a filter of two taps, which takes Winograd's F(3, 2).
-    """
-    first, middle, last = weight.permute(2, 0, 1).contiguous()  # each output x input
-    of_sum = linear((first + last) / 2, bias)
-    of_difference = linear((first - last) / 2, None)
-    add_first, add_middle, add_last = (residual_linear(tap, None) for tap in (first, middle, last))
+def _by_products(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
+    """A convolution as one product for each run of `stride` taps, whose frames already lie side by side."""
+    _, channels, taps = weight.shape
+    first, *others = (run.transpose(1, 2).flatten(1) for run in weight.split(stride, dim=2))
+    product = linear(first, bias)
+    adders = [residual_linear(run, None) for run in others]
 
     def apply(x: Tensor) -> Tensor:
-        count = (len(x) - 1) // 2
-        triples = -(-count // 3)
-        if missing := max(0, 6 * triples + 1 - len(x)):
-            x = functional.pad(x, (0, 0, 0, missing))
-        e0, e1, e2, e3 = (x[shift::6][:triples] for shift in (0, 2, 4, 6))
-        summed, difference = of_sum(e1 + e2), of_difference(e2 - e1)
-        inner, outer = summed - difference, summed.add_(difference)
-        even = torch.stack([add_first(e0 - e2, outer), inner, add_last(e3 - e1, outer)], dim=1).flatten(0, 1)
-        return add_middle(x[1 : 2 * count : 2], even[:count])
+        windows = x.flatten().unfold(0, taps * channels, stride * channels)
+        inputs, *further = windows.split(stride * channels, dim=1)
+        output = product(inputs)
+        for add, more in zip(adders, further, strict=True):
+            output = add(more, output)
+        return output
 
     return apply
 
 
 def convolution(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
     """A convolution over time that keeps channels last, so that no transposed copy is ever made."""
-    taps = weight.shape[2]
-    if taps == stride:  # the frames of one output already lie side by side
-        product = linear(weight.transpose(1, 2).flatten(1), bias)
-        return lambda x: product(x[: len(x) // taps * taps].reshape(len(x) // taps, -1))
-    if (taps, stride) == (3, 2) and weight.is_cpu and weight.dtype == torch.float32:
-        return _winograd(weight, bias)
+    if weight.shape[2] == stride or (weight.is_cpu and weight.dtype == torch.float32):
+        return _by_products(weight, bias, stride)
     image = weight[:, :, None].contiguous(memory_format=torch.channels_last)
 
     def apply(x: Tensor) -> Tensor:
