@@ -21,12 +21,10 @@ from pathlib import Path
 
 import torch
 from harness import argument_parser, clock, show, speed_ratios
-from pretrainers import GPU, SHIPPED, Ours, Stock, hardware, settings_of, write_speech
+from pretrainers import GPU, SHIPPED, SMALLER, Ours, Stock, hardware, settings_of, write_speech
 
 from ressenti.audio.decoding import RATE
 
-# Stock fairseq takes a CPU half a minute over one batch of `base`, so by default it gets two clips of 5 s there.
-SMALLER = {} if GPU else {"base": ["task.max_sample_size=80000", "dataset.max_tokens=160000"]}
 TIMED = {"base": 16, "small": 24} if GPU else {"base": 1, "small": 6}
 WARM_UP = 4 if GPU else 1
 """Untimed updates that open each turn, while memory is taken and the loader's workers start."""

@@ -31,6 +31,8 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 GPU = DEVICE.type == "cuda"
 WORKERS = 6 if GPU else 0
 SHIPPED = {"stock": "float16" if GPU else "float32", "ours": "bfloat16" if has_bfloat16(DEVICE) else "float32"}
+# Stock fairseq takes a CPU half a minute over one batch of `base`, so by default it gets two clips of 5 s there.
+SMALLER = {} if GPU else {"base": ["task.max_sample_size=80000", "dataset.max_tokens=160000"]}
 
 warnings.simplefilter("ignore")  # stock fairseq calls much that torch has deprecated
 

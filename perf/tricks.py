@@ -16,8 +16,7 @@ from unittest.mock import patch
 
 import torch
 from harness import Work, argument_parser, clock, interleaved, show
-from pretrain import SMALLER
-from pretrainers import Ours, settings_of, write_speech
+from pretrainers import SMALLER, Ours, settings_of, write_speech
 from torch import Tensor, nn
 from torch.nn import functional
 

@@ -150,13 +150,15 @@ def declared(folder: str) -> dict[str, Path]:
     for root in roots:
         if not root.is_dir():
             raise InputError(f"RESSENTI_PATH names {root}, which is not a folder.")
-    found = {
-        path.stem: path
-        for root in reversed([*roots, BUILT_IN])
-        for path in (root / folder).glob("[!.]*")
-        if path.suffix.lower() in SUFFIXES
-    }
-    return dict(sorted(found.items()))
+    places = [place for root in reversed([*roots, BUILT_IN]) if (place := root / folder).is_dir()]
+    return dict(_by_name(tuple((place, frozenset(os.listdir(place))) for place in places)))  # noqa: PTH208
+
+
+@lru_cache(maxsize=64)
+def _by_name(listings: tuple[tuple[Path, frozenset[str]], ...]) -> dict[str, Path]:
+    """One command asks hundreds of times. The key holds each folder's file names, so a new file is seen."""
+    paths = (place / name for place, names in listings for name in sorted(names) if not name.startswith("."))
+    return dict(sorted({path.stem: path for path in paths if path.suffix.lower() in SUFFIXES}.items()))
 
 
 def find(folder: str, name: str | Path, kind: str) -> Path:
