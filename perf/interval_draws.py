@@ -2,7 +2,7 @@
 
 import csv
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -111,16 +111,19 @@ def _thinned(design: Design, items: Indices, speakers: Array, labels: Array, ran
     return np.concatenate([random.permutation(rare)[:RARE_CLIPS], random.permutation(common)[:COMMON_CLIPS]])
 
 
-def _tested(features: Rows, truth: Array, metric: Metric, speakers: list[str], folds: Sequence[Fold]) -> Array:
-    """(speakers, k): the statistics that a result file would hold."""
+def cross_validated(
+    features: Rows, truth: Array, metric: Metric, speakers: list[str], folds: Sequence[Fold]
+) -> tuple[Array, list[Callable[[Rows], Array]]]:
+    """Return the statistics (speakers, k) that a result file would hold, and each fold's probe."""
     classes = int(truth.max()) + 1 if metric == "uar" else 0
     assert isinstance(LINEAR, Ridge)
     fits = fit_clips(lambda _: features, 1, truth, classes, metric, speakers, folds, LINEAR)
+    probes = [lambda rows, probe=fit.probe: rows @ probe.weights[0] + probe.biases[0] for fit in fits]
     outputs = np.zeros((len(truth), classes or 1))
-    for fold, fit in zip(folds, fits, strict=True):
-        outputs[fold.test] = features[fold.test] @ fit.probe.weights[0] + fit.probe.biases[0]
+    for fold, probe in zip(folds, probes, strict=True):
+        outputs[fold.test] = probe(features[fold.test])
     rows = (np.equal(speakers, name) for name in sorted({speakers[item] for fold in folds for item in fold.test}))
-    return np.array([statistics(metric, truth[own], outputs[own]) for own in rows])
+    return np.array([statistics(metric, truth[own], outputs[own]) for own in rows]), probes
 
 
 def drawn_speakers(design: Design, corpus: dict[str, Array], number: int) -> tuple[Array, np.random.Generator]:
@@ -142,4 +145,4 @@ def draw(design: Design, corpus: dict[str, Array], number: int) -> Array:
     halves = [moments[:, :, bands].reshape(len(items), -1) for bands in np.split(random.permutation(80), 2)]
     models = [*(corpus[name][items] for name in BASELINES), *halves]
     truth = corpus[design.target][items].astype(np.float64)
-    return np.array([_tested(features, truth, design.metric, speakers, folds) for features in models])
+    return np.array([cross_validated(features, truth, design.metric, speakers, folds)[0] for features in models])

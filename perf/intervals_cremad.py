@@ -13,16 +13,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from interval_draws import LINEAR
+from interval_draws import cross_validated
 from intervals import centred, rejected, uncorrected
 
 from ressenti.base.arrays import Array, Indices
 from ressenti.base.text import columns
-from ressenti.downstream.linear_clips import fit_clips
 from ressenti.stats.jackknife import Estimate, estimate
 from ressenti.stats.metrics import score, statistics
 from ressenti.tasks.folds import deal, holding_out
-from ressenti.tasks.protocols import Ridge
 
 MODELS = ("ressenti/student-multilingual", "openai/whisper-tiny+unpadded")
 CHANNELS = 128
@@ -52,22 +50,12 @@ def load_actors(kept: Path) -> dict[str, Array]:
 
 def _scored(corpus: dict[str, Array], features: Array, actors: Indices) -> tuple[Array, float]:
     """Return the drawn actors' statistics (actors, k), and the mean UAR of the folds' probes on all other actors."""
-    assert isinstance(LINEAR, Ridge)
     drawn = np.isin(corpus["actor"], actors)
-    own, truth = features[drawn], corpus["label"][drawn].astype(np.float64)
     speakers = [f"{list(actors).index(actor):02}" for actor in corpus["actor"][drawn]]
     folds = [holding_out(speakers, group) for group in deal(speakers)]
-    classes = corpus["label"].max() + 1
-    outputs = np.zeros((len(truth), classes))
-    left_over = []
-    for fold, fit in zip(
-        folds, fit_clips(lambda _: own, 1, truth, classes, "uar", speakers, folds, LINEAR), strict=True
-    ):
-        predicted = features @ fit.probe.weights[0].astype(np.float32) + fit.probe.biases[0]
-        outputs[fold.test] = predicted[drawn][fold.test]
-        left_over.append(score("uar", statistics("uar", corpus["label"][~drawn], predicted[~drawn])))
-    rows = (np.equal(speakers, name) for name in sorted(set(speakers)))
-    tested = np.array([statistics("uar", truth[one], outputs[one]) for one in rows])
+    truth = corpus["label"].astype(np.float64)
+    tested, probes = cross_validated(features[drawn], truth[drawn], "uar", speakers, folds)
+    left_over = [score("uar", statistics("uar", truth[~drawn], probe(features[~drawn]))) for probe in probes]
     return tested, float(np.average(left_over, weights=[len(fold.test) for fold in folds]))
 
 

@@ -156,12 +156,17 @@ def test_cross_validation_triples_the_variance_of_a_mean_error_and_of_its_differ
     assert (first - second).spread() == pytest.approx((3**0.5 * stats.sem(a - b), 7))
 
 
-def test_cross_validation_doubles_the_variance_of_uar_and_adds_half_to_that_of_a_difference():
-    a, b = np.random.default_rng(0).integers(6000, 9000, (2, 8))
-    counts = (np.array([[[right, 10_000 - right, 10_000 - right, right] for right in one]], float) for one in (a, b))
+@pytest.mark.parametrize(
+    ("speakers", "factor", "paired"), [(8, 2, 1.5), (16, 1.625, 1.3125), (20, 1.5, 1.25), (90, 1.5, 1.25)]
+)
+def test_cross_validation_widens_uar_less_with_more_speakers_of_every_class(speakers, factor, paired):
+    a, b = np.random.default_rng(0).integers(6000, 9000, (2, speakers))
+    counts = [np.array([[[right, 10_000 - right, 10_000 - right, right] for right in one]], float) for one in (a, b)]
     first, second = (estimate("uar", one, cross_validated=True) for one in counts)
-    assert first.spread()[0] == pytest.approx(2**0.5 * stats.sem(a / 10_000), rel=1e-5)
-    assert (first - second).spread()[0] == pytest.approx(1.5**0.5 * stats.sem((a - b) / 10_000), rel=1e-5)
+    assert first.spread()[0] == pytest.approx(factor**0.5 * stats.sem(a / 10_000), rel=1e-5)
+    assert (first - second).spread()[0] == pytest.approx(paired**0.5 * stats.sem((a - b) / 10_000), rel=1e-5)
+    counts[0][0, 10:, 2:] = 0  # at most ten speakers are left with the second class
+    assert estimate("uar", counts[0], cross_validated=True).corrections[""].factor == 2
 
 
 def recognised(rare_right, rare_wrong=0, speakers=10):

@@ -28,7 +28,7 @@ It is part of every key of the feature cache, and results and recognisers carry 
 """
 SCORING = "1"
 """The version of scoring. Raise it when the same features would give other statistics: results are then redone."""
-INTERVALS = "3"
+INTERVALS = "4"
 """The version of the intervals' method. Raise it when that changes: stored intervals are then computed on reading."""
 
 _Number = Annotated[float, Field(ge=-1e100, le=1e100)]

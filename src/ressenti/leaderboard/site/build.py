@@ -33,7 +33,7 @@ from ressenti.results.estimates import other_scores, transfer_correlation
 from ressenti.results.listeners import WHY_A_PROBE_CAN_WIN, listeners_scores
 from ressenti.results.schema import Result
 from ressenti.stats import wording
-from ressenti.stats.corrections import CROSS_VALIDATION
+from ressenti.stats.corrections import CROSS_VALIDATION, MANY_SPEAKERS
 
 HERE = Path(__file__).parent
 
@@ -117,6 +117,7 @@ def _environment(board: Board) -> Environment:
         "scored": board.scored(),
         "pages": {model.name: model.page for model in board.models},
         "factors": CROSS_VALIDATION,
+        "many_speakers": MANY_SPEAKERS,
         "why_a_probe_can_win": WHY_A_PROBE_CAN_WIN,
         "unpadded": UNPADDED,
         "metrics": wording.METRIC_NAMES,
