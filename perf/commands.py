@@ -36,6 +36,12 @@ STEPS: dict[str, tuple[str, Callable[[], object] | None]] = {
         lambda: ressenti.evaluate("mel", "table.csv", out="b"),
     ),
     "compare": ("compare a/mel b/mel", lambda: ressenti.compare("a/mel", "b/mel")),
+    "compare --by": ("compare a/mel b/mel --by sex", lambda: ressenti.compare("a/mel", "b/mel", by="sex")),
+    "evaluate --shots": (
+        "evaluate mel --task table.csv --shots 5 --out c",
+        lambda: ressenti.evaluate("mel", "table.csv", shots=5, out="c"),
+    ),
+    "superb": ("evaluate mel --task table.csv --protocol superb --out c", None),
     "verify": ("verify a", None),
     "leaderboard show": ("leaderboard show --results a", None),
     "leaderboard build": ("leaderboard build --results a --out site", None),
@@ -43,6 +49,7 @@ STEPS: dict[str, tuple[str, Callable[[], object] | None]] = {
     "extract": ("extract mel sound --out arrays", lambda: ressenti.extract("mel", "sound", "arrays")),
     "fit": ("fit mel --task table.csv --out fitted", lambda: ressenti.fit("mel", "table.csv", "fitted")),
     "predict": ("predict fitted sound", lambda: ressenti.predict("fitted", "sound")),
+    "fit --adapt": ("fit fitted --adapt sound --out adapted", None),
     "study": ("study study.yaml --out report", lambda: ressenti.run_study("study.yaml", out="report")),
     "pretrain": (
         "pretrain tiny --data sound --out run --updates 2",
@@ -54,14 +61,14 @@ STEPS: dict[str, tuple[str, Callable[[], object] | None]] = {
 
 def write_inputs(folder: Path, clips: int) -> None:
     """20 speakers and four classes, which differ in loudness."""
-    rows = ["path,speaker,label"]
+    rows = ["path,speaker,sex,label"]
     for index in range(clips):
         speaker = f"s{index % 20}"
         label = index // 20 % 4
         path = Path("sound", speaker, f"{index}.wav")
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(folder / path, buzz(1, index) * (1 + label), RATE)
-        rows.append(f"{path},{speaker},class{label}")
+        rows.append(f"{path},{speaker},{'FM'[index % 2]},class{label}")
     (folder / "table.csv").write_text("\n".join(rows))
     (folder / "study.yaml").write_text(STUDY)
 
