@@ -1,5 +1,6 @@
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from typer.main import get_command
@@ -15,7 +16,9 @@ def commands(group, path=()):
         )
 
 
-COMMANDS = dict(commands(get_command(application())))
+PROGRAM = get_command(application())
+COMMANDS = dict(commands(PROGRAM))
+PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -33,3 +36,15 @@ def test_no_list_of_commands_cuts_a_summary_short(cli):
     assert EXAMPLES.keys() == COMMANDS.keys()
     for group in {tuple(name.split()[:-1]) for name in COMMANDS}:
         assert "..." not in cli(*group, "--help").out.partition("Commands:")[2]
+
+
+def test_the_manuals_commands_parse():
+    text = "".join(page.read_text() for page in PAGES).replace("\\\n", " ")
+    lines = re.findall(r"(?:^|-m |&& )ressenti ([^#>&\n]+)", text, re.MULTILINE)
+    assert len(lines) > 50
+    for line in lines:
+        command = PROGRAM
+        words = shlex.split(line)
+        while words and hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        assert not command.make_context(line, words).args

@@ -16,7 +16,8 @@ def demo(
     model: MovedModel = None,
     text_model: MovedModel = None,
     whisper: Annotated[
-        str | None, typer.Option(help="A Whisper model, or none. By default tiny on a CPU, and small on a GPU.")
+        str | None,
+        typer.Option(help="A Whisper model, or none. By default none without DIR, else tiny, or small on a GPU."),
     ] = None,
     language: Language = None,
     device: Device = None,
