@@ -75,6 +75,21 @@ def test_two_sentences_are_too_few_to_hold_out(tmp_path):
         study_folds(load_task(write_table(tmp_path / "clips.csv", noisy())), "sentences")
 
 
+def test_a_sentence_that_one_task_tests_is_not_learnt_from_another(tmp_path):
+    def opened(*sentences):
+        tables = []
+        for seed, own in enumerate(sentences):
+            rows = [row | {"text": own[place % 8 // 2]} for place, row in enumerate(noisy(seed))]
+            tables.append(str(write_table(tmp_path / f"table{seed}.csv", rows)))
+        file = write_study(tmp_path, study="corpora", tasks=tables, model="mel", split="sentences")
+        return open_context(load_study(file), "cpu", again=False)
+
+    with pytest.raises(InputError, match="table0 holds out sentences that the shared head would learn from table1"):
+        opened("abcd", "bcde")
+    for apart in ("abcd", "efgh"):  # the same sentences fall in the same groups
+        assert [len(corpus.folds) for corpus in opened("abcd", apart).corpora] == [15, 15]
+
+
 def test_nothing_about_a_test_speaker_reaches_any_method(tmp_path):
     """With other sounds, words and labels for the test speakers, every model says the same of everyone else."""
     save_model(tmp_path / "model", num_hidden_layers=1)

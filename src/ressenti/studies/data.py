@@ -4,19 +4,18 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, combinations, product
+from itertools import accumulate, combinations, cycle, permutations, product
 
 import numpy as np
 
 from ressenti.base.arrays import Array
 from ressenti.base.errors import InputError, raise_together
 from ressenti.base.files import digest
-from ressenti.corpora.cards import Card, load_card
+from ressenti.corpora.cards import Card
 from ressenti.studies.spec import Split, Study
 from ressenti.tasks.checks import CheckedTask, checked_tasks
 from ressenti.tasks.folds import Fold, holding_out, with_dev
-from ressenti.tasks.people import shared_speakers
-from ressenti.tasks.tables import is_table
+from ressenti.tasks.people import card_of, shared_speakers
 from ressenti.tasks.task import Task, truths
 from ressenti.text.edit_distance import normalise
 
@@ -63,15 +62,21 @@ class StudyTask:
         """The digest of all in it that a head can learn from."""
         task = self.task
         content = hashlib.sha256(self.truth.tobytes())
-        for item in task.items if task.info.kind == "continuous" else ():
-            content.update(item.traces[task.target].times.tobytes())
+        if task.info.kind == "continuous":
+            for item in task.items:
+                content.update(item.traces[task.target].times.tobytes())
         people = [[item.speaker, item.voice, item.turns] for item in task.items]
         return digest([task.info.kind, task.metric, self.job.audio_digest, content.hexdigest(), people])
 
 
+def _sentences(task: Task) -> list[str]:
+    """Each item's text, whatever its case and punctuation."""
+    return [" ".join(normalise(item.text or "")) for item in task.items]
+
+
 def _by_sentence(task: Task, folds: Sequence[Fold]) -> list[Fold]:
     """Cross the folds with groups of sentences, so that a head never learns from the words that it is tested on."""
-    sentences = [" ".join(normalise(item.text or "")) for item in task.items]
+    sentences = _sentences(task)
     distinct = sorted(set(sentences))
     if "" in distinct or len(distinct) < SENTENCE_GROUPS:
         raise InputError(
@@ -121,7 +126,7 @@ def _overlaps(corpora: Sequence[StudyTask]) -> list[str]:
                 f"{one.name} and {other.name} share audio or a corpus, so one would train on the other's test "
                 "speakers. Keep one of the two."
             )
-        elif one.task.info.private and other.task.info.private and (both := shared_speakers(one.task, other.task)):
+        elif both := shared_speakers(one.task, other.task):
             problems.append(
                 f"{one.name} and {other.name} both have speakers named {', '.join(both)[:200]}. If they are different "
                 "people, name them apart. If not, keep each in one task, or the other would train on a test speaker."
@@ -129,13 +134,36 @@ def _overlaps(corpora: Sequence[StudyTask]) -> list[str]:
     return problems
 
 
+def _learns_tested_sentences(tested: StudyTask, other: StudyTask) -> bool:
+    """Whether, in some round, a head that the two tasks share learns from `other` a sentence that `tested` tests."""
+    own = np.array(_sentences(tested.task))
+    theirs = np.array(_sentences(other.task))
+    for fold, beside in zip(tested.folds, cycle(other.folds)):
+        assert beside.dev is not None
+        if set(own[fold.test]) & {*theirs[beside.train], *theirs[beside.dev]}:
+            return True
+    return False
+
+
+def _sentence_leaks(corpora: Sequence[StudyTask]) -> list[str]:
+    return [
+        f"{tested.name} holds out sentences that the shared head would learn from {other.name}. "
+        "Keep those sentences in one task, or choose 'split: folds'."
+        for tested, other in permutations(corpora, 2)
+        if _learns_tested_sentences(tested, other)
+    ]
+
+
 def checked_corpora(study: Study, tasks: Sequence[Task], trains: bool) -> list[StudyTask]:
     """Decode all the audio, and refuse if any score would be wrong."""
     folds = [study_folds(task, study.split) if trains else [] for task in tasks]
     corpora = []
     first = 0
-    for name, job, own_folds in zip(study.tasks, checked_tasks(tasks, folds), folds, strict=True):
-        corpora.append(StudyTask(job, None if is_table(name) else load_card(job.task.info.corpus), own_folds, first))
+    for job, own_folds in zip(checked_tasks(tasks, folds), folds, strict=True):
+        corpora.append(StudyTask(job, card_of(job.task), own_folds, first))
         first += len(job.task.items)
-    raise_together(_overlaps(corpora))
+    problems = _overlaps(corpora)
+    if study.split == "sentences":
+        problems += _sentence_leaks(corpora)
+    raise_together(problems)
     return corpora
