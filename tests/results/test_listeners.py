@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import ressenti
-from ressenti.results.listeners import listeners_of
+from ressenti.results.files import read_result
+from ressenti.results.listeners import listeners_of, listeners_scores
 from ressenti.results.units import Tally
 from ressenti.stats.metrics import score
 from ressenti.tasks.loading import load_task
@@ -66,3 +67,17 @@ def test_evaluate_prints_the_listeners_and_the_ties(tmp_path, cli):
     (again,) = json.loads(cli("evaluate", "mel", "--task", table, "--json").out)
     assert again["reused"] and again["listeners"]["one listener"]["score"] == 1
     assert ressenti.evaluate(Bands(), tmp_path / "t.csv")[0].result.listeners is None
+
+
+def test_corrected_votes_reach_the_result_file_without_scoring_again(tmp_path):
+    with tone_table(tmp_path / "t.csv").open() as file:
+        rows = list(csv.DictReader(file))
+
+    def evaluated(vote):
+        voted = [row | {"rater1": row["label"], "rater2": vote(row["label"])} for row in rows]
+        (done,) = ressenti.evaluate(Bands(), save_table(tmp_path / "voted.csv", voted))
+        return done.reused, listeners_scores(read_result(done.file))["one listener"][0]
+
+    # Always answering calm is right for one class in three, so the two raters have a UAR of (1 + 1/3) / 2.
+    assert evaluated(lambda _: "calm") == (False, pytest.approx(2 / 3))
+    assert evaluated(lambda label: label) == (True, 1)

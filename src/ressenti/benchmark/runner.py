@@ -175,8 +175,7 @@ def score_jobs(encoder: Encoder, jobs: Sequence[Job], options: Options) -> list[
                 scorer.encode(job)
             continue
         if stored:
-            evaluation = Evaluation(stored, subject.path(options.out), reused=True)
-            draw_missing(job.task, job.folds, stored, evaluation.file)
+            evaluation = _reuse(stored, job, subject.path(options.out))
         else:
             note(f"scoring {subject.model.name} on {subject.task.name}")
             encoded = scorer.encode(job)
@@ -196,11 +195,20 @@ def _name(info: EncoderInfo, job: Job, options: Options) -> tuple[Subject, list[
 
 
 def _reusable(subject: Subject, job: Job, options: Options) -> Result | None:
-    """Return the stored result if it is up to date. Changed listeners are no reason to score it again."""
+    """Return the stored result if it is up to date."""
     stored = stored_result(subject.path(options.out))
     if options.again or not stored or not up_to_date(stored, subject, job):
         return None
-    return stored.model_copy(update={"listeners": job.listeners})
+    return stored
+
+
+def _reuse(result: Result, job: Job, path: Path) -> Evaluation:
+    """Return a stored result's evaluation. Changed votes owe nothing to the model, and are written in with no fit."""
+    if result.listeners != job.listeners:
+        result = result.model_copy(update={"listeners": job.listeners})
+        write_result(result, path)
+    draw_missing(job.task, job.folds, result, path)
+    return Evaluation(result, path, reused=True)
 
 
 def _write(info: EncoderInfo, job: Job, scored: Scored, cost: Cost, options: Options) -> Evaluation:
