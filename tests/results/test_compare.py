@@ -166,3 +166,11 @@ def test_a_folder_with_two_results_on_one_task_is_refused(cli, saved, tmp_path):
     saved("a", 0.9), saved("b", 0.6)
     ran = cli("compare", tmp_path / "a", tmp_path / "b")
     assert (ran.status, "more than one result" in ran.err) == (2, True)
+
+
+def test_two_sets_of_weights_under_one_name_make_no_suite_score():
+    rows = confusions([0.7] * 6, np.random.default_rng(0))
+    early, late = (made_result(rows, "run", task) for task in ("t", "u"))
+    late = late.model_copy(update={"model": late.model.model_copy(update={"digest": "trained further"})})
+    with pytest.raises(ressenti.InputError, match="different weights or settings that are all named run"):
+        compare([early, late], [made_result(rows, "other", task) for task in ("t", "u")])

@@ -62,6 +62,10 @@ def of_one_model(results: list[Result], path: str) -> list[Result]:
         raise InputError(f"{path} holds no result file. `ressenti evaluate --out` writes them.")
     if len(models := sorted({result.model.name for result in results})) > 1:
         raise InputError(f"{path} holds results of several models ({', '.join(models)}). Give one model's.")
+    if len({(result.model.digest, result.model.settings) for result in results}) > 1:
+        raise InputError(
+            f"{path} holds results of different weights or settings that are all named {models[0]}. Give one model's."
+        )
     held = Counter((result.task.name, result.protocol.name, result.precision) for result in results)
     if twice := sorted({task for (task, _, _), count in held.items() if count > 1}):
         raise InputError(
