@@ -87,7 +87,7 @@ def errors(values):
 
 
 def difference(method, baseline):
-    return method.estimate() - baseline.estimate()
+    return method.estimate - baseline.estimate
 
 
 def test_where_speakers_agree_the_test_is_students_over_seeds():

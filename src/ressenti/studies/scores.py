@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, reduce
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -38,6 +38,7 @@ class MethodScore:
         """A word error rate has the arithmetic of MAE: errors over a count."""
         return "mae" if self.measure == "wer" else self.measure
 
+    @cached_property
     def estimate(self) -> Estimate:
         found = estimate(self.metric, self.statistics, self.task, cross_validated=self.cross_validated)
         usual = self.by_fold.mean(axis=1, keepdims=True)
@@ -46,8 +47,11 @@ class MethodScore:
         return replace(found, seed_effects=dict.fromkeys(found.seed_effects, seed_effects))
 
 
-def _tally(corpus: StudyTask, task: Task, outputs: Callable[[int], Array]) -> tuple[int, Array, Array, bool]:
-    """`outputs(fold)` is seeds x all the corpus's labels x outputs, and is read on that fold's test items."""
+def score_outputs(corpus: StudyTask, task: Task, method: str, outputs: Callable[[int], Array]) -> MethodScore:
+    """Score a method on a corpus, against the labels that `task` gives its items.
+
+    `outputs(fold)` is seeds x all the corpus's labels x outputs, and is read on that fold's test items.
+    """
     tally = Tally(task, corpus.folds, len(outputs(0)))
     totals = []
     for number, fold in enumerate(corpus.folds):
@@ -57,7 +61,8 @@ def _tally(corpus: StudyTask, task: Task, outputs: Callable[[int], Array]) -> tu
         totals.append(tally.statistics.sum(axis=1, dtype=np.float64))
     items = sum(len(fold.test) for fold in corpus.folds)
     by_fold = np.diff(totals, axis=0, prepend=0)
-    return items, tally.statistics.astype(np.float64), by_fold, tally.cross_validated
+    statistics = tally.statistics.astype(np.float64)
+    return MethodScore(corpus.name, method, task.metric, items, statistics, by_fold, tally.cross_validated)
 
 
 def fold_outputs(runs: Runs, classifier: StudyTask, corpus: StudyTask, fold: int) -> Array:
@@ -67,20 +72,13 @@ def fold_outputs(runs: Runs, classifier: StudyTask, corpus: StudyTask, fold: int
 
 def score_runs(seeds: Sequence[int], corpus: StudyTask, method: str, runs: Runs) -> MethodScore:
     """A corpus under its own classifier."""
-    tallied = _tally(corpus, corpus.task, lambda fold: fold_outputs(runs, corpus, corpus, fold))
+    scored = score_outputs(corpus, corpus.task, method, lambda fold: fold_outputs(runs, corpus, corpus, fold))
     facts = tuple(
         {"fold": fold + 1, "seed": seed} | run.facts
         for fold in range(len(corpus.folds))
         for seed, run in zip(seeds, runs[fold], strict=True)
     )
-    return MethodScore(corpus.name, method, corpus.task.metric, *tallied, runs=facts)
-
-
-def score_as(
-    corpus: StudyTask, task: Task, method: str, classifier: str, outputs: Callable[[int], Array]
-) -> MethodScore:
-    """A corpus under other labels, those of `task`."""
-    return MethodScore(corpus.name, method, task.metric, *_tally(corpus, task, outputs), classifier=classifier)
+    return replace(scored, runs=facts)
 
 
 def chance(corpus: StudyTask) -> MethodScore:
@@ -91,7 +89,7 @@ def chance(corpus: StudyTask) -> MethodScore:
         constant = np.median(corpus.truth[corpus.folds[fold].train]) if task.metric == "mae" else 0
         return np.full((1, len(corpus.truth), len(task.info.classes) or 1), constant, np.float64)
 
-    return MethodScore(corpus.name, "chance", task.metric, *_tally(corpus, task, outputs))
+    return score_outputs(corpus, task, "chance", outputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +101,7 @@ class Tested:
 
 
 def _tested(scored: MethodScore) -> Tested:
-    found = scored.estimate()
+    found = scored.estimate
     row = ScoreRow(
         task=scored.task,
         classifier=scored.classifier,
@@ -122,7 +120,7 @@ def _tested(scored: MethodScore) -> Tested:
 
 def averaged(task: str, scores: Sequence[MethodScore]) -> Tested:
     """Return the mean of one method's scores. The luck of a round's run reaches all of them at once."""
-    parts = [one.estimate() * (1 / len(scores)) for one in scores]
+    parts = [one.estimate * (1 / len(scores)) for one in scores]
     seeds = len(scores[0].statistics)
     effects = np.zeros((max(len(one.by_fold) for one in scores), seeds))  # rounds x seeds
     for part in parts:
@@ -170,5 +168,4 @@ def compared(title: str, tested: Sequence[Tested], pairs: Sequence[tuple[Tested,
 
 def section(title: str, scores: Sequence[MethodScore], pairs: Sequence[tuple[MethodScore, MethodScore]]) -> Section:
     """The section of these heads' scores, with a test for each pair of a method and its baseline."""
-    tested = cache(_tested)
-    return compared(title, [*map(tested, scores)], [(tested(one), tested(other)) for one, other in pairs])
+    return compared(title, [*map(_tested, scores)], [(_tested(one), _tested(other)) for one, other in pairs])

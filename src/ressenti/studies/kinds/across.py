@@ -19,7 +19,7 @@ from ressenti.studies.data import StudyTask
 from ressenti.studies.pictures import draw_embeddings, draw_grids
 from ressenti.studies.run_cache import Runs
 from ressenti.studies.schema import Findings, Section
-from ressenti.studies.scores import MethodScore, averaged, compared, fold_outputs, score_as, section
+from ressenti.studies.scores import MethodScore, averaged, compared, fold_outputs, score_outputs, section
 from ressenti.studies.train_one import HeadRun
 
 POLARITIES: tuple[str, ...] = get_args(Polarity)
@@ -61,7 +61,7 @@ def _cell(
     def outputs(fold: int) -> Array:
         return np.asarray(votes[fold_outputs(runs, classifier, corpus, fold).argmax(axis=2)])
 
-    return score_as(corpus, polar, method, classifier.name, outputs)
+    return replace(score_outputs(corpus, polar, method, outputs), classifier=classifier.name)
 
 
 def _shares(
@@ -95,7 +95,9 @@ def _on_average(cells: Mapping[tuple[StudyTask, StudyTask], list[MethodScore]]) 
 def across(context: StudyContext, arms: Arms, findings: Findings) -> None:
     """Add the scores and pictures. `arms` holds the baseline, then the method."""
     classed = [corpus for corpus in context.corpora if corpus.task.info.classes]
-    for method, runs in arms.items() if classed else ():
+    if not classed:
+        return
+    for method, runs in arms.items():
         grids = [[_confusion(runs[one.name], one, other) for other in classed] for one in classed]
         title = f"{method}: each corpus's classifier on each corpus's test speakers, % of the true class"
         findings.files[f"confusion.{method}.png"] = partial(draw_grids, title, grids)
@@ -115,7 +117,7 @@ def across(context: StudyContext, arms: Arms, findings: Findings) -> None:
     context.remarks.append(f"Across corpora, chance is a UAR of {floors}.")
     matrices = []
     for place, method in enumerate(arms):
-        scores = np.array([[100 * cells[one, other][place].estimate().value for other in signs] for one in signs])
+        scores = np.array([[100 * cells[one, other][place].estimate.value for other in signs] for one in signs])
         matrices.append(Grid(method, scores, names, names, "classifier", "test speakers", digits=1))
         counts = {pair: confusion(cell[place].statistics.sum(axis=(0, 1))) for pair, cell in cells.items()}
         grids = [[_shares(one, other, counts[one, other], POLARITIES, POLARITIES) for other in signs] for one in signs]

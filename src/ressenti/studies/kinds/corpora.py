@@ -18,8 +18,10 @@ def _findings(context: StudyContext, arms: Arms, shared: list[str]) -> Findings:
     findings = Findings([section("Each corpus's own classes", [one for pair in tested for one in pair], pairs)])
     if len(context.corpora) > 1:
         across(context, arms, findings)
-        for name in shared if context.study.umap else ():
-            embeddings(context, name, arms[name][context.corpora[0].name][0][0], findings)
+        if context.study.umap:
+            for name in shared:
+                first_run = arms[name][context.corpora[0].name][0][0]
+                embeddings(context, name, first_run, findings)
     return findings
 
 
