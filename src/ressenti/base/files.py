@@ -69,13 +69,21 @@ def files_under(root: Path) -> list[Path]:
     return sorted(found, key=lambda path: (len(path.parts), str(path)))
 
 
+def size_and_times(path: Path) -> tuple[int, int, int]:
+    """Return a file's size, time of modification and time of change. Pretraining runs store a hash of the three.
+
+    Archives and `cp -p` can give two files one time of modification, but no program sets the time of change.
+    """
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def file_stamp(path: Path) -> tuple[object, ...]:
     """Return a value that changes whenever the file is written, replaced or removed."""
     try:
-        status = path.stat()
+        return str(path), *size_and_times(path)
     except OSError:
         return (str(path),)
-    return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def digest(value: object) -> str:

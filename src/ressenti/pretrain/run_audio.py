@@ -17,7 +17,7 @@ import numpy as np
 from ressenti.audio import via_libsndfile
 from ressenti.audio.decoding import RATE, AudioError, Clip, stream_audio
 from ressenti.base.errors import collecting, listed
-from ressenti.base.files import digest, whole_file
+from ressenti.base.files import digest, size_and_times, whole_file
 from ressenti.base.progress import note, progress
 from ressenti.models.record import short_hash
 from ressenti.pretrain.data.index import Paths, SegmentIndex, Table, load_index, pack
@@ -50,9 +50,7 @@ def _save(array: Table, path: Path) -> None:
 
 
 def _status(path: Path) -> int:
-    """Archives and `cp -p` can give two files one time of modification, but no program sets the time of change."""
-    status = path.stat()
-    return short_hash(digest([status.st_size, status.st_mtime_ns, status.st_ctime_ns]))
+    return short_hash(digest(size_and_times(path)))
 
 
 def _content(path: Path) -> int:

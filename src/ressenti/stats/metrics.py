@@ -55,6 +55,11 @@ def _ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0))
 
 
+def _moments(statistics: Array) -> list[Array]:
+    """The means of t, p, t*t, p*p and t*p, from CCC's statistics (..., k)."""
+    return [_ratio(statistics[..., column], statistics[..., 0]) for column in range(1, 6)]
+
+
 def score(metric: Metric, statistics: Array) -> Array:
     """The score of statistics (..., k). UAR averages over the classes present; CCC uses 1/n moments."""
     if metric == "uar":
@@ -63,7 +68,7 @@ def score(metric: Metric, statistics: Array) -> Array:
         return _ratio(_ratio(np.diagonal(counts, axis1=-2, axis2=-1), support).sum(-1), (support > 0).sum(-1))
     if metric == "mae":
         return _ratio(statistics[..., 1], statistics[..., 0])
-    t, p, tt, pp, tp = (_ratio(statistics[..., column], statistics[..., 0]) for column in range(1, 6))
+    t, p, tt, pp, tp = _moments(statistics)
     spread = tt + pp - 2 * t * p
     # Where both sides are one constant, only rounding error is left to divide by.
     return np.clip(_ratio(2 * (tp - t * p), np.where(spread > 1e-14 * (tt + pp), spread, 0)), -1, 1)
@@ -87,7 +92,7 @@ CLASS_MEASURES = {"accuracy": accuracy, "macro F1": macro_f1}
 
 def correlation(statistics: Array) -> Array:
     """Return Pearson's r from CCC's statistics (..., k). Unlike CCC, it is blind to another use of the scale."""
-    t, p, tt, pp, tp = (_ratio(statistics[..., column], statistics[..., 0]) for column in range(1, 6))
+    t, p, tt, pp, tp = _moments(statistics)
     return np.clip(_ratio(tp - t * p, np.sqrt(np.maximum((tt - t * t) * (pp - p * p), 0))), -1, 1)
 
 

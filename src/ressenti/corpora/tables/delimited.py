@@ -24,11 +24,14 @@ MAX_LISTED = 50
 SEPARATORS = ",;\t|"
 
 _SECONDS = re.compile(r"\s*[(\[](s|sec|secs|seconds?)[)\]]$")
-_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,3})?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_MINUS = "\u2212"
+"""The typographic minus sign, which some spreadsheets write for a hyphen."""
+_SIGN = f"[-+{_MINUS}]?"
+_NUMBER = re.compile(rf"{_SIGN}([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE]{_SIGN}[0-9]{{1,3}})?")
+_THOUSANDS = re.compile(_SIGN + r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SWALLOWED = re.compile(rf"({'|'.join(map(re.escape, sorted(SUFFIXES)))})\b", re.IGNORECASE)
 """A cell may hold several lines of text, but if it also names audio, it has taken in other rows."""
-_SPACED = re.compile(r"[-+]?[0-9]{1,3}(\s[0-9]{3})+([.,][0-9]*)?")
+_SPACED = re.compile(_SIGN + r"[0-9]{1,3}(\s[0-9]{3})+([.,][0-9]*)?")
 _CLOCK = re.compile(r"(?:(?:([0-9]{1,3}) days?,? )?([0-9]{1,3}):)?([0-9]{1,4}):([0-5][0-9](?:[.,][0-9]+)?)")
 """1:02.5, 00:01:02,500, or as pandas writes it: 0 days 00:01:02.500000."""
 
@@ -38,13 +41,12 @@ Required = Sequence[str | tuple[str, ...]]
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number, with a decimal point or comma."""
-    cell = cell.replace("\u2212", "-")
     return bool(_NUMBER.fullmatch(cell) or _SPACED.fullmatch(cell))
 
 
 def as_number(cell: str) -> float:
     """Return the value of a cell that `is_number`."""
-    return float("".join(cell.split()).replace("\u2212", "-").replace(",", "."))
+    return float("".join(cell.split()).replace(_MINUS, "-").replace(",", "."))
 
 
 def is_time(cell: str) -> bool:
@@ -102,7 +104,7 @@ class Sheet:
     def numbers(self, column: str | int, optional: bool = False) -> NDArray[np.float64]:
         """One column as numbers. An empty cell is NaN if `optional`, and a mistake otherwise."""
         name = column if isinstance(column, str) else f"column {column + 1}"
-        cells = [cell.replace("\u2212", "-") for cell in self.cells(column)]
+        cells = self.cells(column)
         values = np.full(len(cells), np.nan)
         problems = []
         for row, cell in enumerate(cells):

@@ -17,7 +17,7 @@ import numpy as np
 from ressenti.audio.decoding import OVERRUN, RATE, AudioError
 from ressenti.audio.fingerprint import Words
 from ressenti.base.errors import InputError
-from ressenti.base.files import digest, whole_file
+from ressenti.base.files import digest, size_and_times, whole_file
 from ressenti.base.machine import cache_folder, cores
 from ressenti.base.progress import progress
 from ressenti.corpora.items import Item
@@ -146,11 +146,11 @@ def _groups(items: Iterable[Item]) -> Iterator[tuple[Path, list[Recording]]]:
     for path, same in groupby(items, key=lambda item: str(item.clip.path)):
         group.append((path, [Span(i.clip.start, i.clip.end, i.speaker, i.sex, i.language) for i in same]))
         try:
-            status = Path(path).stat()
-            stamps.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-            size += status.st_size
+            stamp = size_and_times(Path(path))
         except OSError:
-            stamps.append((0, 0, 0))
+            stamp = (0, 0, 0)
+        stamps.append(stamp)
+        size += stamp[0]
         if size > GROUP_BYTES or zlib.crc32(os.fsencode(path)) % GROUP_FILES == 0:
             yield _place(group, stamps), group
             group = []
