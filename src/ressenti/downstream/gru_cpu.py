@@ -48,7 +48,7 @@ class _Recurrence(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, outer: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         weight, gates, recalled, states = context.saved_tensors
-        (reset, update, new) = gates.unbind(1)
+        reset, update, new = gates.unbind(1)
         before = states[:-1]
         through_new = (1 - update) * (1 - new * new)
         through_recall = through_new * reset

@@ -191,8 +191,8 @@ def compare(
     default `linear`, or the only one shared. `by` names an attribute of the speakers, such as sex, and adds the
     comparison within each of its groups and the gaps between them.
     """
-    (ours, ours_is_single) = given_results(first)
-    (theirs, theirs_is_single) = given_results(second)
+    ours, ours_is_single = given_results(first)
+    theirs, theirs_is_single = given_results(second)
     first = str(first) if isinstance(first, str | Path) else "the first"
     second = str(second) if isinstance(second, str | Path) else "the second"
     ours = of_one_model(ours, first)

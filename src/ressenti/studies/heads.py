@@ -9,6 +9,7 @@ from ressenti.results.units import MIN_LABELS
 from ressenti.stats.jackknife import MIN_UNITS
 from ressenti.stats.wording import lower_is_better
 from ressenti.studies.context import StudyContext, open_context
+from ressenti.studies.data import StudyTask
 from ressenti.studies.kinds.across import check_polarity
 from ressenti.studies.kinds.corpora import corpora, fine_tuning
 from ressenti.studies.kinds.fusion import fusion
@@ -32,23 +33,23 @@ _SPLITS = {
 }
 
 
+def _credited(corpus: StudyTask) -> str:
+    card = corpus.card
+    return f"{corpus.name} ({card.credit}; {card.licence})" if card and card.credit else corpus.name
+
+
 def _setup(context: StudyContext, sections: Sequence[Section]) -> dict[str, str]:
     study = context.study
     network = context.network
-    setup = {}
-    credits = [
-        f" ({one.card.credit}; {one.card.licence})" if one.card and one.card.credit else "" for one in context.corpora
-    ]
-    setup["data"] = ", ".join(corpus.name + credit for corpus, credit in zip(context.corpora, credits, strict=True))
+    setup = {"data": ", ".join(map(_credited, context.corpora))}
     if context.encoder:
-        setup["audio"] = f"{context.encoder.info.name}, last layer" + (
-            f", every {context.pool} frames averaged" if context.pool > 1 else ""
-        )
+        setup["audio"] = f"{context.encoder.info.name}, last layer"
+        if context.pool > 1:
+            setup["audio"] += f", every {context.pool} frames averaged"
     if context.text:
-        read = (
-            "" if study.study == "transcripts" else f", on the transcripts of {next(iter(study.whisper), 'the corpus')}"
-        )
-        setup["text"] = context.text.info.name + read
+        setup["text"] = context.text.info.name
+        if study.study != "transcripts":
+            setup["text"] += f", on the transcripts of {next(iter(study.whisper), 'the corpus')}"
     if context.encoder or context.text:
         cell = ("bidirectional " if network.bidirectional else "") + {"none": "linear"}.get(network.cell, network.cell)
         devices = {str(run["device"]) for one in sections for row in one.scores for run in row.runs if "device" in run}

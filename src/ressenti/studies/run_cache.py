@@ -102,5 +102,6 @@ def run_method(context: StudyContext, name: str, method: Method, trained: Sequen
                 run = _fit(round_, method, seed, f"{names}, {name}, fold {number + 1} of {rounds}, seed {seed}")
                 _save(run, entries, trained)
             # Each run embeds in a space of its own, so only the first is ever drawn.
-            runs[-1].append(HeadRun(run.outputs, run.facts) if number or runs[-1] else run)
+            is_first = number == 0 and seed == context.training.seeds[0]
+            runs[-1].append(run if is_first else HeadRun(run.outputs, run.facts))
     return runs

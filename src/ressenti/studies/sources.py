@@ -99,8 +99,8 @@ def text_source(encoder: TextEncoder, corpora: Sequence[StudyTask], transcripts:
         for item, transcript in enumerate(transcripts):
             rows = vectors(item)
             if transcript.text.strip():
-                total = total + len(rows)
-                known = known + int(rows.any(axis=1).sum())
+                total += len(rows)
+                known += int(rows.any(axis=1).sum())
             bar.update()
     said = [[(word.text, word.start, word.end) for word in one.words] if timed else one.text for one in transcripts]
     keys = {corpus.name: [info.digest, digest([said[item] for item in corpus.items])] for corpus in corpora}

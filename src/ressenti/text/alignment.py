@@ -58,7 +58,7 @@ def warp(affinity: NDArray[np.float64]) -> NDArray[np.int64]:
     for frame in range(frames - 1, 0, -1):
         if entered[frame, row]:
             firsts[row] = frame
-            row = row - 1
+            row -= 1
     return firsts
 
 
@@ -82,7 +82,7 @@ def word_frames(words: Sequence[Spelling], attention: NDArray[np.float64], speec
         # Punctuation's frames go to the next word, whose first sounds it tends to take.
         stop = int(firsts[token + word.spoken])
         timed.append(Word(word.text, *_without_pauses(first, stop, speech)))
-        token = token + len(word.tokens)
+        token += len(word.tokens)
         first = stop
     return timed
 

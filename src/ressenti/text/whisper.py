@@ -26,8 +26,9 @@ TOKENS_PER_SECOND = 15
 """More than anyone says. A transcript that reaches it is going round in a loop."""
 LOOP = 4
 """On a second try, no run of this many tokens may come twice."""
-NO_SPEECH, DOUBT = 0.6, -1.0
-"""Whisper's own rule: nothing was said if silence is this likely, and the tokens' mean log-probability this low."""
+NO_SPEECH = 0.6
+DOUBT = -1.0
+"""Whisper's rule: nothing was said if silence is over `NO_SPEECH` likely, and the mean log-probability under this."""
 ANY_LANGUAGE = (None, "", "auto", "mul", "und", "zxx")
 _REMEDY = "Give a transformers folder, or a hub name such as openai/whisper-small."
 
@@ -129,7 +130,8 @@ class Whisper:
         going = [row for row, budget in enumerate(budgets) if budget]
         logits[:, self._settings.get("begin_suppress_tokens") or []] = -torch.inf
         while going:
-            logits[:, self._settings.get("suppress_tokens") or []] = logits[:, end + 1 :] = -torch.inf
+            logits[:, self._settings.get("suppress_tokens") or []] = -torch.inf
+            logits[:, end + 1 :] = -torch.inf  # the special tokens and the timestamps
             if guarded:
                 for row in going:
                     logits[row, _repeating_tokens(written[row])] = -torch.inf

@@ -53,7 +53,7 @@ class Decoder:
             hidden = hidden + _attend(own, _heads(own, own.q_proj(normed)), keys, values, causal=not past)
 
             cross = layer.encoder_attn
-            (keys, values) = self._cross[index]
+            keys, values = self._cross[index]
             query = _heads(cross, cross.q_proj(layer.encoder_attn_layer_norm(hidden)))
             scores += [query[:, head] @ keys[:, head].mT * cross.scaling for at, head in watched if at == index]
             hidden = hidden + _attend(cross, query, keys, values)

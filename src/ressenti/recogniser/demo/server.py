@@ -85,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _events(self) -> Iterator[Event]:
         """A file comes as it is, a microphone's audio as little-endian float32 samples, and text as UTF-8."""
         demo = self.server.demo
-        (route, _, query) = self.path.partition("?")
+        route, _, query = self.path.partition("?")
         if not 0 <= (size := int(self.headers.get("Content-Length", 0))) <= MAX_BYTES:
             raise InputError(f"a request may hold {MAX_BYTES:,} bytes.")
         body = self.rfile.read(size)

@@ -18,10 +18,12 @@ WEIGHTS = sorted(range(10, 91), key=lambda percent: abs(percent - 50))
 
 
 def audio_weight(metric: Metric, truth: Array, audio: Array, text: Array) -> float:
-    return (
-        max(WEIGHTS, key=lambda weight: signed_score(metric, truth, (weight * audio + (100 - weight) * text) / 100))
-        / 100
-    )
+    """Return audio's weight, from 0 to 1, in the average of two heads' outputs that scores best."""
+
+    def fused_score(percent: int) -> float:
+        return signed_score(metric, truth, (percent * audio + (100 - percent) * text) / 100)
+
+    return max(WEIGHTS, key=fused_score) / 100
 
 
 def _decisions(corpus: StudyTask, audio: Runs, text: Runs) -> Runs:
@@ -52,11 +54,11 @@ def fusion(context: StudyContext) -> Findings:
     runs = {name: run_method(context, name, Method((name,))) for name in context.add_streams()}
     alone = [score_runs(seeds, corpus, name, own) for name, own in runs.items()]
     floor = chance(corpus)
-    fused = []
     findings = Findings([section("Each modality alone", [floor, *alone], [(one, floor) for one in alone])])
-    for name in (
-        (context.study.methods or (TRACE_FUSIONS if context.continuous else CLIP_FUSIONS)) if context.encoder else ()
-    ):
+    if not context.encoder:
+        return findings
+    fused = []
+    for name in context.study.methods or (TRACE_FUSIONS if context.continuous else CLIP_FUSIONS):
         if name == "decisions":
             own = _decisions(corpus, runs[AUDIO], runs[TEXT])
             weights = [float(str(run.facts["audio_weight"])) for row in own for run in row]
@@ -64,6 +66,5 @@ def fusion(context: StudyContext) -> Findings:
         else:
             own = run_method(context, name, audio_with_text(context, TEXT, name))
         fused.append(score_runs(seeds, corpus, name, own))
-    if fused:
-        findings.sections.append(section("Fusion", alone + fused, [(one, other) for other in alone for one in fused]))
+    findings.sections.append(section("Fusion", alone + fused, [(one, other) for other in alone for one in fused]))
     return findings

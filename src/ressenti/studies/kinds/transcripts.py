@@ -79,7 +79,7 @@ def _heads(context: StudyContext, transcribed: ByModel) -> list[Section]:
         context.add_text(f"{name} text", own) for name, own in {HUMAN: context.transcripts(None), **transcribed}.items()
     ]
     floor = chance(context.corpora[0])
-    (human, *automatic) = [tested(text, Method((text,))) for text in texts]
+    human, *automatic = [tested(text, Method((text,))) for text in texts]
     pairs = [(human, floor), *((one, human) for one in automatic)]
     sections = [section("Text alone", [floor, human, *automatic], pairs)]
     if context.encoder:
