@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,17 +8,21 @@ from sklearn.metrics import balanced_accuracy_score
 
 from ressenti.base.errors import InputError
 from ressenti.benchmark import runner
+from ressenti.benchmark.evaluation import Evaluation
 from ressenti.benchmark.inputs import Inputs, poolings
+from ressenti.benchmark.report import report
 from ressenti.benchmark.runner import evaluate
 from ressenti.corpora.downloads.fetch import fetch_corpus
 from ressenti.encoders.features import features
+from ressenti.results.estimates import suite_estimate
 from ressenti.results.files import read_result, result_files
 from ressenti.results.units import Tally
 from ressenti.stats.jackknife import row_scores
 from ressenti.tasks.loading import load_task
 from ressenti.tasks.protocols import load_protocol
+from ressenti.tasks.suites import load_suite
 from ressenti.tasks.task import truths
-from tests.support.scoring import SPEAKERS, Bands, predictions, save_table, tone_table
+from tests.support.scoring import SPEAKERS, Bands, made_result, predictions, save_table, tone_table
 
 
 @pytest.fixture
@@ -188,6 +193,14 @@ def test_a_suite_runs_what_is_present_and_has_a_score_only_when_whole(cli, undra
     fetch_corpus("demo-trace")
     ran = cli("evaluate", "mel", "--suite", "demo")
     assert all(said in ran.out for said in ("CCC", "delay 1 s", "suite demo", "1 of 2 already up to date"))
+
+
+def test_a_suites_interval_stops_at_100(tmp_path):
+    statistics = np.array([[25, 0, 0, 25]] * 4 + [[20, 5, 5, 20]])  # a UAR of 96, and so 92 above chance
+    results = [made_result(statistics, task=task) for task in load_suite("demo").tasks]
+    assert suite_estimate(results).interval()[1] > 1
+    printed = report([Evaluation(result, tmp_path / "result.json") for result in results], ["demo"])
+    assert re.search(r"suite demo +suite score +92\.0 +\d+\.\d to 100\.0", printed)
 
 
 def test_a_second_worker_only_encodes_its_share(table, home, undrawn, monkeypatch):
