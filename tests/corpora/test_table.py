@@ -153,6 +153,7 @@ def test_numbers_as_people_write_them(tmp_path, separator, cells, numbers):
         ("path,speaker,value\na.wav,1,1e999", "past the limit"),
         ("path,speaker,value\na.wav,1,0,5", "line 2: 4 cells under 3 columns"),
         ('path,speaker,value\na.wav,1,"1,250"\nb.wav,1,900', "a decimal or a number of thousands"),
+        ('path,speaker,value\na.wav,1,"\u22121,250"\nb.wav,1,900', "a decimal or a number of thousands"),
         ("path;speaker;value\na.wav;1;1.250\nb.wav;1;0,5", "a decimal or a number of thousands"),
         ('path,speaker,label,text\na.wav,1,x,"Oh\nb.wav,2,y,no\nc.wav,3,y,"so"', "quotation mark is left open"),
         ('path,speaker,label,text\na.wav,1,x,"Oh\nb.wav,2,y\n', "quotation mark is left open"),

@@ -1,5 +1,6 @@
 """A run resumes on the audio and from the checkpoint that it had, wherever they now are, and on nothing else."""
 
+import hashlib
 import os
 import shutil
 import signal
@@ -37,6 +38,13 @@ def data(speech, tmp_path):
 def as_released(run):
     """Release 0.1.0 kept no stamps."""
     (run / INDEX / run_audio.STAMPS).unlink()
+
+
+def test_a_files_stamp_is_the_one_that_stored_runs_hold(tmp_path):
+    (tmp_path / "a.wav").write_bytes(b"sound")
+    status = (tmp_path / "a.wav").stat()
+    stored = hashlib.sha256(f"[5,{status.st_mtime_ns},{status.st_ctime_ns}]".encode()).digest()[:8]
+    assert run_audio._status(tmp_path / "a.wav") == int.from_bytes(stored)
 
 
 @pytest.mark.parametrize("released", [False, True])
