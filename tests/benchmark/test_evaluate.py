@@ -195,6 +195,12 @@ def test_a_suite_runs_what_is_present_and_has_a_score_only_when_whole(cli, undra
     assert all(said in ran.out for said in ("CCC", "delay 1 s", "suite demo", "1 of 2 already up to date"))
 
 
+def test_the_name_of_a_class_is_no_formula_in_the_header_of_the_predictions(table, undrawn):
+    table.write_text(table.read_text().replace("glad", "glad;=1+1"))
+    (done,) = evaluate(Bands(), table)
+    assert "score_glad;'=1+1" in predictions(done)[0]
+
+
 def test_a_suites_interval_stops_at_100(tmp_path):
     statistics = np.array([[25, 0, 0, 25]] * 4 + [[20, 5, 5, 20]])  # a UAR of 96, and so 92 above chance
     results = [made_result(statistics, task=task) for task in load_suite("demo").tasks]

@@ -11,6 +11,7 @@ from ressenti.audio.utterances import Utterance
 from ressenti.recogniser import sources
 from ressenti.recogniser.description import Framing
 from ressenti.recogniser.fitting import fit
+from ressenti.recogniser.formats import as_csv
 from ressenti.recogniser.margins import framed, learn_framing, splitter
 from ressenti.recogniser.prediction import predict
 from tests.support.encoders import write_clip
@@ -128,3 +129,8 @@ def test_a_recogniser_fitted_on_whispers_words_listens_for_them(test_data, tmp_p
     (found,) = predict(tmp_path / "out", clips[2, 4])
     assert description.checks["text"].score == 1
     assert (found["text"], found["label"]) == ("Dogs are sitting by the door.", "dogs")
+
+
+def test_the_name_of_a_class_is_no_formula_in_the_header():
+    printed = as_csv([{"file": "a.wav", "label": "calm", "probabilities": {"calm": 0.75, "glad;=1+1": 0.25}}])
+    assert printed.splitlines()[0] == "file,label,p(calm),p(glad;'=1+1)"

@@ -36,6 +36,6 @@ def write_predictions(task: Task, predictions: dict[int, Array], result: Result,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
+        writer.writerow(map(spreadsheet_text, header))
         for position in sorted(predictions):
             writer.writerows(_rows(task, position, predictions[position]))

@@ -46,7 +46,7 @@ def as_csv(predictions: Sequence[Mapping[str, Any]]) -> str:
         row |= dict(zip(("low", "high"), line.get("interval") or (), strict=False))
         if line.get("label") is not None:
             row |= {f"p({name})": round(chance, 4) for name, chance in line["probabilities"].items()}
-        rows.append({key: _cell(value) for key, value in row.items()})
+        rows.append({spreadsheet_text(key): _cell(value) for key, value in row.items()})
     found = dict.fromkeys(key for row in rows for key in row)
     text = io.StringIO()
     writer = csv.DictWriter(text, sorted(found, key=lambda key: key not in _NAMES), lineterminator="\n")
