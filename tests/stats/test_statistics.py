@@ -156,9 +156,7 @@ def test_cross_validation_triples_the_variance_of_a_mean_error_and_of_its_differ
     assert (first - second).spread() == pytest.approx((3**0.5 * stats.sem(a - b), 7))
 
 
-@pytest.mark.parametrize(
-    ("speakers", "factor", "paired"), [(8, 2, 1.5), (16, 1.625, 1.3125), (20, 1.5, 1.25), (90, 1.5, 1.25)]
-)
+@pytest.mark.parametrize(("speakers", "factor", "paired"), [(8, 2, 1.5), (39, 2, 1.5), (40, 1.5, 1.25)])
 def test_cross_validation_widens_uar_less_with_more_speakers_of_every_class(speakers, factor, paired):
     a, b = np.random.default_rng(0).integers(6000, 9000, (2, speakers))
     counts = [np.array([[[right, 10_000 - right, 10_000 - right, right] for right in one]], float) for one in (a, b)]

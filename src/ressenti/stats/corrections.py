@@ -1,6 +1,6 @@
 """What a jackknife over test speakers cannot see. It follows from the folds and the labels, never from predictions.
 
-The factors were chosen on real features, with perf/intervals.py and perf/intervals_cremad.py.
+The factors were chosen on real features, with perf/intervals.py and perf/intervals_left_over.py.
 """
 
 from dataclasses import dataclass, replace
@@ -15,9 +15,9 @@ CROSS_VALIDATION: dict[Metric, tuple[float, float]] = {"uar": (2, 1.5), "ccc": (
 
 Each test speaker then trains the probes of the others, so their scores rise and fall together.
 """
-FEW_SPEAKERS = 10
-MANY_SPEAKERS = 20
-"""From few speakers to many, one sways the others' probes less, and UAR's factors lose half their excess over 1."""
+MANY_SPEAKERS = 40
+MANY_SPEAKERS_UAR = (1.5, 1.25)
+"""UAR's factors where every class has that many speakers, each of whom sways a probe less. With 16, they fail."""
 LEAST_FREEDOM = 3
 """One dominant speaker would otherwise give Student's t of 12.7, where the jackknife is already too wide."""
 
@@ -68,8 +68,6 @@ def correction(metric: Metric, statistics: Array, cross_validated: bool, rescale
     recall_variances = 3 / (sizes + 4) ** 2
     classes = max(1, len(sizes) - 1 if rescaled else len(sizes))
     rarity = float(np.sqrt(recall_variances.sum()) / classes)
-    # A probe is no steadier than it is on the class that has the fewest speakers.
-    speakers = min(np.count_nonzero(clips, axis=0), default=0)
-    kept = FEW_SPEAKERS / float(np.clip(speakers, FEW_SPEAKERS, MANY_SPEAKERS))
-    freedom = _freedom((clips / sizes).sum(axis=1))
-    return Correction(1 + kept * (factor - 1), 1 + kept * (paired_factor - 1), rarity, freedom)
+    if cross_validated and (np.count_nonzero(clips, axis=0) >= MANY_SPEAKERS).all():
+        factor, paired_factor = MANY_SPEAKERS_UAR
+    return Correction(factor, paired_factor, rarity, _freedom((clips / sizes).sum(axis=1)))

@@ -33,7 +33,7 @@ from ressenti.results.estimates import other_scores, transfer_correlation
 from ressenti.results.listeners import WHY_A_PROBE_CAN_WIN, listeners_scores
 from ressenti.results.schema import Result
 from ressenti.stats import wording
-from ressenti.stats.corrections import CROSS_VALIDATION, MANY_SPEAKERS
+from ressenti.stats.corrections import CROSS_VALIDATION, MANY_SPEAKERS, MANY_SPEAKERS_UAR
 
 HERE = Path(__file__).parent
 
@@ -118,6 +118,7 @@ def _environment(board: Board) -> Environment:
         "pages": {model.name: model.page for model in board.models},
         "factors": CROSS_VALIDATION,
         "many_speakers": MANY_SPEAKERS,
+        "many_speakers_uar": MANY_SPEAKERS_UAR,
         "why_a_probe_can_win": WHY_A_PROBE_CAN_WIN,
         "unpadded": UNPADDED,
         "metrics": wording.METRIC_NAMES,
