@@ -1,4 +1,4 @@
-"""What each of our own kernels gains over torch's plain form, as a ratio of CPU time on one thread.
+"""What each of our tricks for speed gains over the plain way, as a ratio of CPU time on one thread.
 
     python perf/tricks.py [--json]
 
@@ -36,12 +36,6 @@ def direct_convolution(weight: Tensor, groups: int) -> kernels.Operation:
     image = weight[:, :, None].contiguous(memory_format=torch.channels_last)
     convolve = partial(functional.conv2d, weight=image, padding=(0, weight.shape[2] // 2), groups=groups)
     return lambda x: convolve(x[None, None].permute(0, 3, 1, 2))[0, :, 0].T[: len(x)]
-
-
-def as_image(weight: Tensor, bias: Tensor | None, stride: int) -> kernels.Operation:
-    """What `kernels.convolution` computes, by torch's own convolution, with channels last."""
-    image = weight[:, :, None].contiguous(memory_format=torch.channels_last)
-    return lambda x: functional.conv2d(x[None, None].permute(0, 3, 1, 2), image, bias, (1, stride))[0, :, 0].T
 
 
 def encoding(waves: Sequence[Wave], change: AbstractContextManager[object]) -> Work:
@@ -96,9 +90,6 @@ def main() -> None:
             ours = encoding(clips, nullcontext())
             direct = encoding(clips, patch.object(kernels, "long_convolution", direct_convolution))
             figures[f"the FFT, on clips of up to {seconds} s"] = gain(ours, direct)
-        figures["convolutions as products"] = gain(
-            ours, encoding(clips, patch.object(kernels, "convolution", as_image))
-        )
         if kernels.prefers_onednn(torch.zeros(1)):
             figures["oneDNN"] = gain(ours, encoding(clips, patch.object(kernels, "prefers_onednn", lambda _: False)))
     figures["reusing freed memory"] = reuse_gain()

@@ -101,28 +101,12 @@ def residual_linear(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor, Te
     return lambda x, residual: (residual + bias).addmm_(x, weight.T)
 
 
-def _by_products(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
-    """A convolution as one product for each run of `stride` taps, whose frames already lie side by side."""
-    _, channels, taps = weight.shape
-    first, *others = (run.transpose(1, 2).flatten(1) for run in weight.split(stride, dim=2))
-    product = linear(first, bias)
-    adders = [residual_linear(run, None) for run in others]
-
-    def apply(x: Tensor) -> Tensor:
-        windows = x.flatten().unfold(0, taps * channels, stride * channels)
-        inputs, *further = windows.split(stride * channels, dim=1)
-        output = product(inputs)
-        for add, more in zip(adders, further, strict=True):
-            output = add(more, output)
-        return output
-
-    return apply
-
-
 def convolution(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
     """A convolution over time that keeps channels last, so that no transposed copy is ever made."""
-    if weight.shape[2] == stride or (weight.is_cpu and weight.dtype == torch.float32):
-        return _by_products(weight, bias, stride)
+    taps = weight.shape[2]
+    if taps == stride:  # the frames of one output already lie side by side
+        product = linear(weight.transpose(1, 2).flatten(1), bias)
+        return lambda x: product(x[: len(x) // taps * taps].reshape(len(x) // taps, -1))
     image = weight[:, :, None].contiguous(memory_format=torch.channels_last)
 
     def apply(x: Tensor) -> Tensor:
