@@ -3,12 +3,14 @@
 Each step is linear, so taking the mean over time first gives the same outputs and the same gradients.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, islice
 
 import numpy as np
 import torch
-from scipy.special import softmax
+from torch.optim.adam import adam
 
 from ressenti.base.arrays import Array, Indices, Rows
 from ressenti.base.errors import InputError
@@ -18,6 +20,12 @@ from ressenti.tasks.folds import Fold
 from ressenti.tasks.protocols import WeightedSum
 
 SEED = 0
+
+
+def _softmax(logits: Rows) -> Rows:
+    """Over the last axis. On arrays this small, SciPy's spends most of its time on checks."""
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
 
 
 class WeightedSumHead:
@@ -41,11 +49,11 @@ class WeightedSumHead:
     def _forward(self, means: Rows) -> tuple[Rows, Rows, Rows, Rows]:
         """The layers' shares, their sum, the product of both linear layers, and the classes' probabilities."""
         logits, projector, projector_bias, classifier, classifier_bias = self.weights
-        shares = softmax(logits)
+        shares = _softmax(logits)
         joined = classifier @ projector
         summed = shares @ means
         outputs = summed @ joined.T + (classifier @ projector_bias + classifier_bias)
-        return shares, summed, joined, softmax(outputs, axis=1)
+        return shares, summed, joined, _softmax(outputs)
 
     def probabilities(self, means: Rows) -> Rows:
         """Return clips x classes from clips x layers x width."""
@@ -77,7 +85,7 @@ class WeightedSumFit:
 
     @property
     def layer_weights(self) -> list[float]:
-        return list(map(float, softmax(self.head.weights[0])))
+        return list(map(float, _softmax(self.head.weights[0])))
 
     def predict(self, means: Rows) -> Array:
         """Return each class's probability, from one clip's layers x width."""
@@ -92,15 +100,32 @@ def _train_and_dev(fold: Fold, share: float, random: np.random.Generator) -> tup
     return shuffled[:kept], shuffled[kept:]
 
 
+def _adam_step(head: WeightedSumHead, rate: float) -> Callable[[], None]:
+    """torch's Adam at its defaults, without the optimiser object, whose hooks take longer than the update."""
+    vector = torch.from_numpy(head.vector)
+    moments = [torch.zeros_like(vector)], [torch.zeros_like(vector)]
+    state = [vector], [torch.from_numpy(head.gradient)], *moments, [], [torch.zeros(())]
+    return partial(
+        adam,
+        *state,
+        fused=True,
+        amsgrad=False,
+        beta1=0.9,
+        beta2=0.999,
+        lr=rate,
+        weight_decay=0,
+        eps=1e-8,
+        maximize=False,
+    )
+
+
 def fit_weighted_sum(means: Rows, truth: Array, classes: int, fold: Fold, settings: WeightedSum) -> WeightedSumFit:
     """Train on one fold, and keep the weights with the best dev accuracy. `means` is items x layers x width."""
     random = np.random.default_rng(SEED)
     labels = truth.astype(np.intp)
     fitted, dev = _train_and_dev(fold, settings.dev_share, random)
     head = WeightedSumHead(means.shape[1], means.shape[2], settings.projection, classes, random)
-    vector = torch.from_numpy(head.vector)
-    vector.grad = torch.from_numpy(head.gradient)
-    optimiser = torch.optim.Adam([vector], lr=settings.learning_rate, fused=True)
+    step = _adam_step(head, settings.learning_rate)
     stream = (items for _ in count() for items in batches(random.permutation(fitted), settings.batch))
     best = WeightedSumFit(head, 0, -1)
     kept = head.vector.copy()
@@ -110,7 +135,7 @@ def fit_weighted_sum(means: Rows, truth: Array, classes: int, fold: Fold, settin
                 head.find_gradient(means[items], labels[items])
                 if (norm := float(np.linalg.norm(head.gradient))) > settings.clip_norm:
                     head.gradient *= settings.clip_norm / norm
-                optimiser.step()
+                step()
             if not np.isfinite(head.vector).all():
                 raise InputError("the weighted sum diverged. Lower the protocol's learning_rate.")
             accuracy = float(np.mean(head.probabilities(means[dev]).argmax(axis=1) == labels[dev]))
