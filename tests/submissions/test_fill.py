@@ -44,6 +44,13 @@ def test_what_can_be_had_is_scored_once_and_the_rest_is_explained(cli, board, ca
     assert cli("verify", board).status == 0
 
 
+def test_weights_that_only_another_board_holds_are_found(cli, board, cards, test_data, tmp_path):
+    add_corpus("emodb", test_data / "speech/emodb")
+    other = shutil.copytree(board, tmp_path / "other" / "leaderboard")
+    save_model(other / "weights" / "lost")
+    assert "lost on emodb: UAR" in cli("leaderboard", "fill", "--suite", "open", "--model", "lost", "--out", other).out
+
+
 def test_a_model_that_has_changed_fails_by_name_and_the_others_are_scored(cli, board, cards, test_data):
     add_corpus("emodb", test_data / "speech/emodb")
     put_model(board, "mel", tasks=["ravdess"])

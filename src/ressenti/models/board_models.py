@@ -43,9 +43,10 @@ def _described(folder: Path) -> Iterator[BoardModel]:
             continue  # `verify` reports a damaged result, which must not keep any model from loading
 
 
-def board_model(name: str) -> BoardModel | None:
+def board_model(name: str, board: Path | None = None) -> BoardModel | None:
     """Return the board's model of this name, with its commit if any of its results records one."""
-    described = [one for one in _described(model_place(public_board() / RESULTS, name)) if one.name == name]
+    folder = model_place((board or public_board()) / RESULTS, name)
+    described = [one for one in _described(folder) if one.name == name]
     return max(described, key=lambda one: (bool(one.source), bool(one.revision)), default=None)
 
 
@@ -58,9 +59,11 @@ def board_name(digest: str, settings: str) -> str | None:
     return None
 
 
-def as_on_board(name: str) -> str:
-    """Return the name that loads the board's model at the commit that was scored, however the hub has moved since."""
-    model = board_model(name)
-    if model and model.source and is_hub_name(model.source) and not weights_place(public_board(), name).is_dir():
-        return pinned(model.source, model.revision)
-    return name
+def as_on_board(name: str, board: Path | None = None) -> str:
+    """Return what loads a board's model: the weights that it holds, or else the hub's commit that was scored."""
+    if weights_place(public_board(), name).is_dir():
+        return name
+    if board and (folder := weights_place(board, name)).is_dir():
+        return f"{folder.absolute()}{split_variant(name)[1]}"
+    model = board_model(name, board) or board_model(name)
+    return pinned(model.source, model.revision) if model and model.source and is_hub_name(model.source) else name

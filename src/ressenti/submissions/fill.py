@@ -54,8 +54,8 @@ def plan_text(lacking: Sequence[ModelGaps]) -> str:
     return "\n".join(lines + _blocked_lines(gaps))
 
 
-def _open(model: str, scored: ModelInfo | None, device: str) -> Encoder:
-    encoder = load_encoder(as_on_board(model), name=model, device=device)
+def _open(board: Path, model: str, scored: ModelInfo | None, device: str) -> Encoder:
+    encoder = load_encoder(as_on_board(model, board), name=model, device=device)
     if scored and (scored.digest, scored.settings) != (encoder.info.digest, encoder.info.settings):
         raise InputError("its weights or settings are no longer those that the board scored.")
     return encoder
@@ -103,7 +103,7 @@ def fill_board(
                 options = Options(
                     protocol=protocol, out=Path(out), precision="float32", device=chosen, again=False, name_given=True
                 )
-                done = score_jobs(opened(one.model, one.scored, chosen), jobs_of(gap.tasks), options)
+                done = score_jobs(opened(board, one.model, one.scored, chosen), jobs_of(gap.tasks), options)
                 submit(one.model, {}, results=[Path(out)], board=board)
         except InputError as error:  # one bad model or corpus must not end a night's work
             failures.append(f"{one.model} on {', '.join(gap.tasks)}: {error}")

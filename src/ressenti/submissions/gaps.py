@@ -98,7 +98,7 @@ def find_gaps(board: Path, suites: Sequence[str] = (), models: Sequence[str] = (
                 groups[None if task.spec.train else task.spec.corpus, needs[task.spec.name]].append(task)
         if not groups:
             continue
-        reason = why_unavailable(as_on_board(model))
+        reason = why_unavailable(as_on_board(model, board))
         weights = (f"the weights of {model}: {reason}",) if reason else ()
         gaps = [
             Gap(tuple(task.spec.name for task in group), _audio(group, seconds), weights + absent)

@@ -72,7 +72,7 @@ def _results_of(model: str, path: Path | None, sources: Sequence[Path]) -> list[
         if not own:
             raise InputError(
                 f"no result in {where} comes from the weights now in {path}. "
-                f"Run `ressenti evaluate {model} --suite multilingual`, or give --results the folder that holds them."
+                f"Run `ressenti evaluate {model} --suite multilingual-2`, or give --results the folder that holds them."
             )
         return own
     own = [one for one in found if split_variant(one.result.model.name) == split_variant(model)]
@@ -110,7 +110,7 @@ def _eligible(found: Sequence[Found], name: str | None) -> list[Result]:
         else:
             chosen[one.path] = read_result(one.path)
     if not chosen:
-        remedy = "Score the model on a published task first, as with `ressenti evaluate MODEL --suite multilingual`."
+        remedy = "Score the model on a published task first, as with `ressenti evaluate MODEL --suite multilingual-2`."
         raise listed("none of this model's results can go on the public board:", refusals, remedy)
     for refusal in refusals:
         note(f"left out {refusal}")
