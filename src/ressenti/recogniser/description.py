@@ -113,6 +113,8 @@ class Framing(Declaration):
     """Seconds of quiet around the speech."""
     loudness: PositiveFloat | None = None
     """Where the clips are not speech, such as laughs or tones: the RMS level above which a sound counts."""
+    fills_silence: bool = False
+    """Hardly any training clip had dead silence, so that of a clip to be judged is filled with faint noise."""
 
 
 class Timing(Declaration):

@@ -13,11 +13,14 @@ from ressenti.audio.decoding import RATE, Clip, Wave, read_audio
 from ressenti.audio.utterances import Splitter, Utterance
 from ressenti.audio.voice_activity import FRAME, Detector, LoudnessDetector, VoiceDetector
 from ressenti.base.arrays import Array, Indices
+from ressenti.recogniser.dead_silence import has_dead_silence
 from ressenti.recogniser.description import Framing
 
 WHOLE = 10.0
 """Seconds up to which a file is one utterance, however short the training clips were."""
 SAMPLED = 60
+RARE = 0.1
+"""Dead silence in a smaller share of the training clips does not teach a probe to ignore it."""
 MOST_QUIET = 2.0
 SOFT_EDGE = round(0.15 * RATE)
 """Samples beside a segment that may hold a soft consonant, and so are not copied as quiet."""
@@ -45,7 +48,9 @@ def learn_framing(clips: Sequence[Clip], sounds: Sequence[Sound]) -> Framing:
     # A clip's first and last 15 s say all that is needed of it.
     ends = (read_audio(clips[index]) for index in chosen)
     waves = [np.delete(wave, slice(15 * RATE, -15 * RATE)) for wave in ends]
-    framing = Framing(longest=max(WHOLE, *(sound.seconds for sound in sounds)), before=0, after=0)
+    longest = max(WHOLE, *(sound.seconds for sound in sounds))
+    fills_silence = sum(map(has_dead_silence, waves)) < RARE * len(waves)
+    framing = Framing(longest=longest, before=0, after=0, fills_silence=fills_silence)
     if 2 * len(quiet := _quiet_around(waves, framing)) < len(waves):
         level = BELOW_TYPICAL * float(np.median([np.sqrt(np.mean(wave**2)) for wave in waves]))
         framing = framing.model_copy(update={"loudness": max(level, 1e-5)})

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.pooling import Moments, Steps
 from ressenti.recogniser import overlap
 from ressenti.recogniser.calibration import answers
+from ressenti.recogniser.dead_silence import filled, has_dead_silence
 from ressenti.recogniser.description import READS, Description, Reading
 from ressenti.recogniser.features import Projected, pooled_features
 from ressenti.recogniser.margins import splitter, windows
@@ -85,19 +87,27 @@ class Recogniser:
         """Samples. A longer clip is judged in windows."""
         return window_samples(self.description.limits)
 
+    def _filled(self, wave: Wave) -> Wave:
+        return filled(wave) if self.description.framing.fills_silence else wave
+
+    def _is_judged_as_it_is(self, clip: Clip, sound: Sound) -> bool:
+        if sound.samples > self.window:
+            return False
+        return not (self.description.framing.fills_silence and has_dead_silence(read_audio(clip)))
+
     def encode(self, wave: Wave) -> Windows:
         """Return one utterance's features."""
         parts, shares = windows(wave, self.window, self.description.framing)
-        moments = np.array([pooled_features(self.encoder, part, Moments()) for part in parts])
+        moments = np.array([pooled_features(self.encoder, self._filled(part), Moments()) for part in parts])
         return Windows(moments, shares, len(wave) / RATE)
 
     def encode_clips(self, clips: Sequence[Clip], sounds: Sequence[Sound]) -> Iterator[Windows]:
-        """Yield each clip's features as `encode` gives them. Those that are one window go through the feature cache."""
-        short = [row for row, sound in enumerate(sounds) if sound.samples <= self.window]
-        cached = iter(features(self.encoder, [clips[row] for row in short], Moments(), [sounds[row] for row in short]))
+        """Yield each clip's features as `encode` gives them. Those that it would not alter go through the cache."""
+        whole = list(map(self._is_judged_as_it_is, clips, sounds))
+        cached = iter(features(self.encoder, list(compress(clips, whole)), Moments(), list(compress(sounds, whole))))
         with progress("judging clips", len(clips), "clips") as bar:
-            for clip, sound in zip(clips, sounds, strict=True):
-                if sound.samples <= self.window:
+            for clip, sound, is_whole in zip(clips, sounds, whole, strict=True):
+                if is_whole:
                     yield Windows(next(cached)[None], np.ones(1), sound.seconds)
                 else:
                     yield self.encode(read_audio(clip))
@@ -153,7 +163,7 @@ class Recogniser:
             own, rest = np.split(weights, [encoder.info.width], axis=1)
             encoder = Projected(encoder, torch.tensor(own[..., None]))
             weights = np.hstack([np.ones((len(own), 1)), rest])
-        steps = pooled_features(encoder, wave, Steps(times))
+        steps = pooled_features(encoder, self._filled(wave), Steps(times))
         if timing.turns:
             # Nobody says who is rated here, so any voice is taken for theirs.
             speaking = np.zeros((len(steps), len(times), 1), np.float32)
