@@ -1,4 +1,4 @@
-"""Do our loss curves, in float32 and in bfloat16, follow stock fairseq's within its spread between seeds?
+"""Do our loss curves, in float32 and in bfloat16, follow stock fairseq's?
 
     python perf/pretrain_curves.py AUDIO_FOLDER [--json]
 
@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from harness import argument_parser, show
 from pretrainers import GPU, SHIPPED, Ours, Stock, hardware, settings_of, write_speech
+from scipy import stats
 
 WINDOWS = 8
 
@@ -21,8 +22,8 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("audio", type=Path)
     parser.add_argument("--recipe", default="small" if GPU else "tiny")
-    parser.add_argument("--updates", type=int, default=400)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--updates", type=int, default=240)
+    parser.add_argument("--seeds", type=int, default=10)
     given = parser.parse_args()
     settings = settings_of(given.recipe, given.updates, [])
     trainers = {
@@ -42,11 +43,14 @@ def main():
                 curves[who].append([window.mean() for window in np.array_split(losses, WINDOWS)])
                 print(f"seed {seed}, {who}: {np.round(curves[who][-1], 3)}", file=sys.stderr)
     stock = np.array(curves.pop("stock"))
-    spread = np.ptp(stock, axis=0)
-    report = {"stock": {"mean": stock.mean(axis=0).round(3).tolist(), "spread": spread.round(3).tolist()}}
+    report = {"stock's mean loss by window": stock.mean(axis=0).round(3).tolist()}
     for precision, ours in curves.items():
-        gap = np.mean(ours, axis=0) - stock.mean(axis=0)
-        report[precision] = {"less stock": gap.round(3).tolist(), "within its spread": bool((abs(gap) <= spread).all())}
+        paired = stats.ttest_rel(np.mean(ours, axis=1), stock.mean(axis=1))
+        report[f"{precision}, less stock"] = {
+            "by window": (np.mean(ours, axis=0) - stock.mean(axis=0)).round(3).tolist(),
+            "over the run": float(np.mean(ours) - stock.mean()),
+            "its 95% interval over seeds": np.round(paired.confidence_interval(), 3).tolist(),
+        }
     show(report | {"hardware": hardware()}, given.json)
 
 
