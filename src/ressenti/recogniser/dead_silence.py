@@ -21,6 +21,17 @@ def has_dead_silence(wave: Wave) -> bool:
     return bool(np.count_nonzero(powers < DEAD * powers.max(initial=0)) >= LEAST_FRAMES)
 
 
+def trimmed(wave: Wave, before: float, after: float) -> Wave:
+    """Return a wave that has dead silence with at most these seconds of it at each end, and any other as it is."""
+    if not has_dead_silence(wave):
+        return wave
+    powers = _powers(wave)
+    alive = np.flatnonzero(powers >= DEAD * powers.max())
+    start = alive[0] * FRAME - round(before * RATE)
+    end = (alive[-1] + 1) * FRAME + round(after * RATE)
+    return wave[max(0, start) : end]
+
+
 def filled(wave: Wave) -> Wave:
     """Return a wave that has dead silence with faint noise in its quietest frames, and any other wave as it is."""
     if not has_dead_silence(wave):

@@ -23,7 +23,7 @@ from ressenti.encoders.loading import load_encoder
 from ressenti.encoders.pooling import Moments, Steps
 from ressenti.recogniser import overlap
 from ressenti.recogniser.calibration import answers
-from ressenti.recogniser.dead_silence import filled, has_dead_silence
+from ressenti.recogniser.dead_silence import filled, has_dead_silence, trimmed
 from ressenti.recogniser.description import READS, Description, Reading
 from ressenti.recogniser.features import Projected, pooled_features
 from ressenti.recogniser.margins import splitter, windows
@@ -97,7 +97,10 @@ class Recogniser:
 
     def encode(self, wave: Wave) -> Windows:
         """Return one utterance's features."""
-        parts, shares = windows(wave, self.window, self.description.framing)
+        framing = self.description.framing
+        if framing.fills_silence:
+            wave = trimmed(wave, framing.before, framing.after)
+        parts, shares = windows(wave, self.window, framing)
         moments = np.array([pooled_features(self.encoder, self._filled(part), Moments()) for part in parts])
         return Windows(moments, shares, len(wave) / RATE)
 
