@@ -248,7 +248,7 @@ def test_a_perfect_guess_is_worth_only_the_bits_that_the_codes_tell_apart(twins,
 
 @pytest.mark.parametrize("onednn", [False, True])
 def test_a_linear_layer_and_its_gradients_are_torchs_by_either_library(onednn, monkeypatch):
-    from ressenti.pretrain.fairseq import products
+    from ressenti.encoders.networks import products
 
     monkeypatch.setattr(products, "prefers_onednn", lambda _: onednn)
     layer, x = torch.nn.Linear(96, 40), torch.randn(3, 200, 96, requires_grad=True)

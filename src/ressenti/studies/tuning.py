@@ -23,6 +23,7 @@ from ressenti.encoders.agreement import Encode, require_agreement
 from ressenti.encoders.frozen import normalised
 from ressenti.encoders.interface import EncoderInfo
 from ressenti.encoders.loading import read_weights
+from ressenti.encoders.networks.products import dense
 from ressenti.encoders.networks.via_transformers import transformers_model
 from ressenti.encoders.windows import LONGEST
 from ressenti.models.devices import exact_inference
@@ -93,6 +94,9 @@ class Blocks(nn.Module):
         self.projection: Any = copy.deepcopy(tunable.model.feature_projection)
         self.encoder: Any = copy.deepcopy(tunable.model.encoder)
         self.requires_grad_()
+        for layer in self.encoder.modules():
+            if isinstance(layer, nn.Linear):
+                layer.forward = partial(dense, layer)  # type: ignore[method-assign]
         self.mean = frozen.mean
         self.scale = frozen.scale
         self.pool = pool

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ressenti.encoders.networks.packed import FOLDED_TAPS
-from ressenti.pretrain.fairseq.products import linear
+from ressenti.encoders.networks.products import linear
 
 ALIGN = 8
 """Tensor cores want a product's inner size to be a multiple of this."""

@@ -11,10 +11,10 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
+from ressenti.encoders.networks.products import dense, linear
 from ressenti.pretrain.fairseq.compat import GradMultiply, Wav2Vec2Model
 from ressenti.pretrain.fairseq.convolutions import extract, positions
 from ressenti.pretrain.fairseq.dropout import dropout, through
-from ressenti.pretrain.fairseq.products import dense, linear
 from ressenti.pretrain.fairseq.settings import Settings
 
 ASSUMED = {

@@ -12,11 +12,11 @@ from torch.nn import functional
 
 from ressenti.audio.alterations import through_random_channel
 from ressenti.audio.decoding import Wave
+from ressenti.encoders.networks.products import dense
 from ressenti.encoders.windows import LONGEST
 from ressenti.pretrain.data.index import Paths, SegmentIndex, Table
 from ressenti.pretrain.fairseq import compat
 from ressenti.pretrain.fairseq.model import Student
-from ressenti.pretrain.fairseq.products import dense
 from ressenti.pretrain.fairseq.settings import Settings, count_frames, frame_geometry
 from ressenti.pretrain.objectives.interface import Log
 from ressenti.pretrain.objectives.pieces import cut_pieces, played
