@@ -33,3 +33,12 @@ def test_a_board_with_a_first_view_and_results_of_transfer_and_robustness_verifi
     tasks = ["--task=transfer-emodb", "--task=emodb-telephone"]
     (row,) = json.loads(cli("leaderboard", "show", "--results", board, *tasks, "--json").out)["models"]
     assert row["tasks"]["transfer-emodb"]["score"] == pytest.approx(0.316, abs=5e-4)
+
+
+def test_a_board_with_listeners_and_few_labels_verifies(cli):
+    board = RELEASES / "0.3.0" / "leaderboard"
+    assert cli("verify", board).status == 0
+    tasks = ["--task=geneva-valence", "--task=geneva-5-shot"]
+    (row,) = json.loads(cli("leaderboard", "show", "--results", board, *tasks, "--json").out)["models"]
+    scores = {name: task["score"] for name, task in row["tasks"].items()}
+    assert scores == pytest.approx({"geneva-valence": 0.310, "geneva-5-shot": 0.438}, abs=5e-4)

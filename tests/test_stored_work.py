@@ -18,7 +18,7 @@ from tests.support.studies import write_study
 from tests.test_stored import RELEASES
 
 __all__ = ["fairseq"]
-every_release = pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+every_release = pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
 
 
 @every_release
@@ -37,6 +37,7 @@ def test_a_corpus_index_describes_the_corpus_as_it_is_read_today(release, home, 
     [
         ("0.1.0", [0.3934, 0.1579, 0.3198, 0.0772, 0.0517], None),
         ("0.2.0", [0.2571, 0.1816, 0.1188, 0.1915, 0.2510], True),
+        ("0.3.0", [0.2571, 0.1816, 0.1188, 0.1915, 0.2510], True),
     ],
 )
 def test_a_recogniser_gives_the_probabilities_that_it_gave(release, probabilities, familiar, cli, capsys, monkeypatch):
@@ -69,7 +70,11 @@ def test_an_export_is_the_model_that_its_run_holds(release):
 
 @pytest.mark.parametrize(
     ("folder", "score", "updates"),
-    [("0.1.0/results/tiny--checkpoint_last", 0.445, 15), ("0.2.0/results/model", 0.315, 1)],
+    [
+        ("0.1.0/results/tiny--checkpoint_last", 0.445, 15),
+        ("0.2.0/results/model", 0.315, 1),
+        ("0.3.0/results/model", 0.315, 1),
+    ],
 )
 def test_a_result_keeps_the_pretraining_record_beside_it(folder, score, updates):
     path = RELEASES / folder / "demo.linear.json"
@@ -78,7 +83,9 @@ def test_a_result_keeps_the_pretraining_record_beside_it(folder, score, updates)
     assert (result.score, provenance.heard, provenance.record.updates) == (pytest.approx(score), 0, updates)
 
 
-@pytest.mark.parametrize(("release", "scores"), [("0.1.0", [0.24, 0.23, 0.235]), ("0.2.0", [0.225, 0.275])])
+@pytest.mark.parametrize(
+    ("release", "scores"), [("0.1.0", [0.24, 0.23, 0.235]), ("0.2.0", [0.225, 0.275]), ("0.3.0", [0.225, 0.275])]
+)
 def test_a_study_report_opens_with_its_scores(release, scores):
     report = Report.model_validate(json.loads((RELEASES / release / "study" / "report.json").read_bytes()))
     assert [row.score for row in report.sections[0].scores] == pytest.approx(scores)

@@ -207,7 +207,7 @@ def test_a_fit_is_adapted_in_one_command_and_finds_its_local_encoder(loud, tmp_p
     assert predict(tmp_path / "work/at-once", clip) == predict(tmp_path / "work/deep/later", clip)
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
 def test_a_stored_recogniser_is_adapted(release, test_data, tmp_path):
     files = sorted((test_data / "speech/emodb/wav").iterdir())[:20]
     adapt(RELEASES / release / "recogniser", files, tmp_path / "out")
