@@ -103,11 +103,14 @@ def _train_and_dev(fold: Fold, share: float, random: np.random.Generator) -> tup
 def _adam_step(head: WeightedSumHead, rate: float) -> Callable[[], None]:
     """torch's Adam at its defaults, without the optimiser object, whose hooks take longer than the update."""
     vector = torch.from_numpy(head.vector)
-    moments = [torch.zeros_like(vector)], [torch.zeros_like(vector)]
-    state = [vector], [torch.from_numpy(head.gradient)], *moments, [], [torch.zeros(())]
     return partial(
         adam,
-        *state,
+        params=[vector],
+        grads=[torch.from_numpy(head.gradient)],
+        exp_avgs=[torch.zeros_like(vector)],
+        exp_avg_sqs=[torch.zeros_like(vector)],
+        max_exp_avg_sqs=[],
+        state_steps=[torch.zeros(())],
         fused=True,
         amsgrad=False,
         beta1=0.9,
