@@ -93,3 +93,13 @@ def test_eight_bits_round_the_wide_layers_that_are_built_meanwhile_and_no_other(
     assert 1e-3 < errors.max() < 0.02
     assert_close(narrow(x), x @ weight[:8].T, atol=1e-3, rtol=1e-4)
     assert_close(kernels.linear(weight, bias)(x), exact, atol=1e-3, rtol=1e-4)
+
+
+def test_eight_bits_spare_the_first_filters_whose_faint_outputs_the_group_norm_magnifies(tmp_path):
+    """These filters are the only wide matrix of the model, as a student's filter bank is its first."""
+    convolutions = {"conv_dim": [256, 16], "conv_kernel": [400, 3], "conv_stride": [160, 2]}
+    model = save_model(tmp_path, normalize=False, num_feat_extract_layers=2, **convolutions)
+    wave = noise(8_000)
+    with kernels.in_eight_bits():
+        (layers,) = load_encoder(tmp_path, device="cpu").encode([wave])
+    assert_close(layers, plain_layers(model, wave), atol=2e-4, rtol=0)

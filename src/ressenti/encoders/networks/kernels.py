@@ -72,13 +72,16 @@ def _packed(weight: Tensor) -> Tensor | None:
     return None
 
 
-def linear(weight: Tensor, bias: Tensor | None) -> Operation:
-    if _is_quantised(weight):
-        return _integer_linear(weight, bias)
+def float_linear(weight: Tensor, bias: Tensor | None) -> Operation:
+    """Make a linear layer that `in_eight_bits` leaves as it is."""
     if (packed := _packed(weight)) is not None:
         dtype = weight.dtype
         return lambda x: torch.ops.mkldnn._linear_pointwise(x.to(dtype), packed, bias, "none", [], "")
     return lambda x: functional.linear(x.to(weight.dtype), weight, bias)
+
+
+def linear(weight: Tensor, bias: Tensor | None) -> Operation:
+    return _integer_linear(weight, bias) if _is_quantised(weight) else float_linear(weight, bias)
 
 
 def activated_linear(weight: Tensor, bias: Tensor | None, activation: Operation) -> Operation:

@@ -50,7 +50,8 @@ class PackedNetwork:
         convs = [f"feature_extractor.conv_layers.{index}" for index in range(len(shape["conv_stride"]))]
         first, self.first_bias = replace(parameters, dtype=torch.float32).pair(f"{convs[0]}.conv")
         self.first = first[:, 0]  # channels x taps
-        self.filter = kernels.linear(self.first, None)
+        # The group norm would magnify the rounding in a faint band, such as one above a telephone's.
+        self.filter = kernels.float_linear(self.first, None)
         self.group_norm = [tensors[f"{convs[0]}.layer_norm.{part}"].to(device) for part in ("weight", "bias")]
         self.conv_norms = [replace(parameters, eps=CONV_EPS).norm(f"{conv}.layer_norm", dtype) for conv in convs]
         self.convs = [
@@ -107,7 +108,7 @@ class PackedNetwork:
 
     def _convolve(self, waves: Sequence[Wave], frames: np.ndarray) -> Tensor:
         """The convolutional features of all clips, joined: frames x channels."""
-        (channels, taps) = self.first.shape
+        channels, taps = self.first.shape
         stride = self.shape["conv_stride"][0]
         hop = self.hop
         spill = -(-self.receptive_field // hop) - 1  # further hops in a frame's receptive field
