@@ -190,6 +190,18 @@ def test_a_successor_leads_the_site_and_the_models_that_it_lacks_keep_their_earl
     assert re.match(r"multilingual-2 Not scored on RAVDESS\. multilingual 1 of 2 .* transfer 1 of 1", standings)
 
 
+def test_the_cost_of_degraded_speech_leaves_out_a_model_that_was_pretrained_on_it(cli, public, tmp_path, monkeypatch):
+    (suites := tmp_path / "mine/benchmark/suites").mkdir(parents=True)
+    monkeypatch.setenv("RESSENTI_PATH", str(tmp_path / "mine"))
+    for name, tasks in {"multilingual": "cafe", "robustness": "emodb-telephone"}.items():
+        (suites / f"{name}.yaml").write_text(f"tasks: [{tasks}]")
+    put_model(public, "clean", 0.5, ["cafe", "emodb", "emodb-telephone"])
+    put_model(public, "seen", 0.9, ["cafe", "emodb", "emodb-telephone"], {"data": ["EmoDB"]})
+    assert cli("leaderboard", "build", "--out", tmp_path / "site").status == 0
+    assert "seen" in text_of(tmp_path / "site/index.html", "<tbody>", "</tbody>").split()
+    assert re.fullmatch(r".*Telephone clean \S+", text_of(tmp_path / "site/index.html", 'id="losses"', "</table>"))
+
+
 def test_listeners_are_a_reference_on_the_tasks_page_and_in_no_ranking(cli, tmp_path):
     result = simulated("m", private_task("calls"))
     single, plurality = [2, 1, 1, 1, 2, 1, 1, 1, 2], [3, 1, 0, 0, 3, 1, 1, 0, 3]  # recalls of 2 and 3 in 4

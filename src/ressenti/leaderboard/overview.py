@@ -59,8 +59,8 @@ class Overview:
 
 
 def _losses(model: Model, suite: Suite) -> dict[str, Estimate]:
-    """Empty unless the model has each of the suite's tasks, and the clean task behind it."""
-    entries = model.entries.get(RANKED, {})
+    """Empty unless the model is ranked on each of the suite's tasks, and on the clean task behind it."""
+    entries = {name: entry for name, entry in model.entries.get(RANKED, {}).items() if not entry.unranked_reason}
     gaps = defaultdict(list)
     for name in suite.tasks:
         degraded = entries[name].result if name in entries else None
