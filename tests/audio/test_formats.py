@@ -306,6 +306,20 @@ def test_landmarks_that_are_damaged_or_stale_change_no_sample(tmp_path, decoded)
     assert np.array_equal(read_audio(Clip(path, 15, 16)), read_audio(Clip(path))[15 * RATE : 16 * RATE])
 
 
+def test_a_file_replaced_by_one_of_its_size_and_date_gets_landmarks_of_its_own(tmp_path, decoded):
+    first, second = (encoded("mp3", warble(20, start=start) / level, RATE) for start, level in ((0, 1), (40, 2)))
+    size = max(len(first), len(second))
+    path = saved(tmp_path, first.ljust(size, b"\0"))
+    read_audio(Clip(path, 15, 16))
+    status = path.stat()
+    path.write_bytes(second.ljust(size, b"\0"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    read_audio(Clip(path, 15, 16))
+    decoded.clear()
+    read_audio(Clip(path, 15, 16))
+    assert sum(decoded) <= 4 * via_ffmpeg.GROUP_PACKETS
+
+
 @pytest.mark.parametrize("kind", ["mp3", "m4a", "webm", "wav", "flac"])
 def test_a_mangled_file_is_read_or_refused_but_never_crashes(tmp_path, capfd, decoded, kind):
     chance, content = random.Random(0), encoded(kind, warble(6), RATE)

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from ressenti.audio.blocks import RATE, Block, Mixer, Wave, require_span, require_within_limit, resampled
 from ressenti.audio.via_ffmpeg import PacketDecoder, Position, open_decoder
-from ressenti.base.files import digest, whole_file
+from ressenti.base.files import digest, file_stamp, whole_file
 from ressenti.base.machine import cache_folder
 
 FORMAT = 1
@@ -51,8 +51,7 @@ _LOCKS = [threading.Lock() for _ in range(64)]
 
 
 def _cache_file(path: Path) -> Path:
-    status = path.stat()
-    key = digest([FORMAT, av.__version__, str(path.resolve()), status.st_size, status.st_mtime_ns])
+    key = digest([FORMAT, av.__version__, file_stamp(path.resolve())])
     return cache_folder() / "landmarks" / key[:2] / f"{key}.npy"
 
 
