@@ -95,6 +95,21 @@ def test_it_finds_its_own_encoder_and_refuses_any_other(tmp_path, cli, monkeypat
         assert cause in ran.err
 
 
+def test_a_tokenizer_with_other_settings_is_refused_where_they_were_recorded(worded, tmp_path, cli):
+    model = shutil.copytree(worded.parent / "text", tmp_path / "text")
+    out = shutil.copytree(worded, tmp_path / "out")
+    command = ["predict", out, "--text", "it is lovely", "--text-model", model]
+    assert cli(*command).status == 0
+    tokenizer = json.loads((model / "tokenizer.json").read_text())
+    (model / "tokenizer.json").write_text(json.dumps(tokenizer | {"normalizer": {"type": "Lowercase"}}))
+    assert "has other settings" in cli(*command).err
+
+    description = json.loads((out / "recogniser.json").read_text())
+    description["text_encoder"]["settings"] = ""  # as releases up to 0.2.0 wrote it
+    (out / "recogniser.json").write_text(json.dumps(description))
+    assert cli(*command).status == 0
+
+
 def test_a_recogniser_of_other_features_is_refused_until_it_is_fitted_again(tones, tmp_path, cli, monkeypatch):
     table, clip = (tones("label").parent / name for name in ("tones.csv", "tones-hugo-0.wav"))
     with monkeypatch.context() as patch:

@@ -25,9 +25,10 @@ def encoder_ref(encoder: Encoder) -> ModelRef:
     )
 
 
-def text_ref(text_encoder: TextEncoder) -> ModelRef:
+def text_ref(text_encoder: TextEncoder, with_settings: bool = True) -> ModelRef:
     info = text_encoder.info
-    return ModelRef(name=info.name, digest=info.digest, source=info.source, revision=info.revision)
+    settings = info.settings if with_settings else ""
+    return ModelRef(name=info.name, digest=info.digest, settings=settings, source=info.source, revision=info.revision)
 
 
 def whisper_ref(whisper: Whisper) -> ModelRef:

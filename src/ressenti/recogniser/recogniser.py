@@ -235,9 +235,9 @@ def load_recogniser(
     text_encoder = None
     encoder = find_model(description.encoder, folder, model, "--model", load, encoder_ref)
     if part := description.text_encoder:
-        text_encoder = find_model(
-            part, folder, text_model, "--text-model", partial(load_text_encoder, device=device), text_ref
-        )
+        load_text = partial(load_text_encoder, device=device)
+        describe = partial(text_ref, with_settings=bool(part.settings))  # releases up to 0.2.0 recorded none
+        text_encoder = find_model(part, folder, text_model, "--text-model", load_text, describe)
     shapes = {name: array.shape for name, array in arrays.items() if not name.startswith(overlap.PREFIX)}
     if shapes != _shapes(description, encoder.info, text_encoder):
         raise InputError(f"{folder / WEIGHTS} does not fit its description. Fit the recogniser again.")

@@ -20,6 +20,8 @@ class TextInfo:
     """A public name that loads this model, never a local path."""
     revision: str | None = None
     """The commit of the hub repository that the weights came from."""
+    settings: str = ""
+    """A digest of how its tokenizer cuts a text, which the vocabulary alone does not decide."""
 
 
 class TextEncoder(Protocol):
