@@ -34,6 +34,7 @@ from ressenti.results.listeners import WHY_A_PROBE_CAN_WIN, listeners_scores
 from ressenti.results.schema import Result
 from ressenti.stats import wording
 from ressenti.stats.corrections import CROSS_VALIDATION, MANY_SPEAKERS, MANY_SPEAKERS_UAR
+from ressenti.tasks.protocols import RANKED
 
 HERE = Path(__file__).parent
 
@@ -103,8 +104,9 @@ def _environment(board: Board) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = [wording.percent, wording.score_text, wording.p_text, wording.rank_text, wording.count_text]
-    helpers += [wording.hours_text, languages_text, payload.summary, command, reproduce, is_link, _axes]
+    helpers = [wording.percent, wording.score_text, wording.p_text, wording.p_value, wording.rank_text]
+    helpers += [wording.count_text, wording.hours_text]
+    helpers += [languages_text, payload.summary, command, reproduce, is_link, _axes]
     helpers += [charts.chart_axis, charts.detail, charts.drawn, _corpus_cards, _rated, _tested_languages]
     helpers += [breakdowns, charts.learning_curves, listeners_scores, other_scores, transfer_correlation]
     environment.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
@@ -114,6 +116,7 @@ def _environment(board: Board) -> Environment:
         "board": board,
         "repository": repository_address(),
         "any_french": any("fr" in board.tasks[name].languages for name in board.scored()),
+        "ranked_protocol": RANKED,
         "scored": board.scored(),
         "pages": {model.name: model.page for model in board.models},
         "factors": CROSS_VALIDATION,

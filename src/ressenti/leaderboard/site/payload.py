@@ -16,6 +16,7 @@ from ressenti.results.estimates import result_estimate, suite_estimate
 from ressenti.stats.jackknife import MIN_UNITS, ROUNDING, Estimate
 from ressenti.stats.ranks import ALPHA
 from ressenti.stats.wording import METRIC_NAMES, count_text, hours_text
+from ressenti.tasks.protocols import RANKED
 
 
 def summary(model: Model) -> str:
@@ -114,6 +115,7 @@ def board_script(board: Board, first: View) -> str:
         "metrics": METRIC_NAMES,
         "version": board.version,
         "latex": {"captions": CAPTIONS, "escapes": ESCAPES, "columns": COLUMNS, "rows": ROWS},
+        "rankedProtocol": RANKED,
         "protocols": [_names(name) | {"panels": _panels(board, name)} for name in board.protocols],
         "tasks": [_task(task) for task in board.tasks.values()],
         "suites": [{"name": suite.name, "tasks": suite.tasks} for suite in board.suites],

@@ -32,7 +32,7 @@ function filterText(values) {
 function keepFilters(view, values) {
   for (const link of document.querySelectorAll("a[data-suite], a[data-tasks]")) {
     const suite = named(BOARD.suites, link.dataset.suite);
-    const protocol = named(BOARD.protocols, "linear");
+    const protocol = named(BOARD.protocols, BOARD.rankedProtocol);
     const tasks = tasksOf(suite ?? { tasks: link.dataset.tasks.split(" ") });
     link.href = `index.html?${viewQuery({ ...view, protocol, suite, tasks }, values)}#ranking-title`;
   }
@@ -97,7 +97,7 @@ function start() {
     $("#table").replaceChildren(rankingTable(ranking, expanded ? shown : shown.slice(0, FIRST_ROWS), values.sort, view.models));
     $("#ticked").replaceChildren(...tickedNote(view, values, () => change({ models: [] })));
     for (const notice of document.querySelectorAll("[data-backlog]")) {
-      notice.hidden = view.protocol.name !== "linear" || !sameTasks(view.tasks, tasksOf(named(BOARD.suites, notice.dataset.backlog)));
+      notice.hidden = view.protocol.name !== BOARD.rankedProtocol || !sameTasks(view.tasks, tasksOf(named(BOARD.suites, notice.dataset.backlog)));
     }
     keepFilters(view, values);
     showSortedColumn();

@@ -2,7 +2,7 @@
 "use strict";
 
 function transferPlot(suites, room) {
-  const protocol = named(BOARD.protocols, "linear");
+  const protocol = named(BOARD.protocols, BOARD.rankedProtocol);
   const [within, across] = [suites.within, suites.across].map((name) => {
     const tasks = tasksOf(named(BOARD.suites, name));
     return BOARD.models.map((model) => rowOf(model, { protocol, tasks }));
