@@ -13,7 +13,7 @@ from ressenti.audio.decoding import RATE, Wave
 from ressenti.encoders.networks import kernels
 from ressenti.encoders.networks.blocks import BlockNames, Parameters, Transformer
 from ressenti.encoders.networks.kernels import Operation, gelu_
-from ressenti.encoders.registry import Architecture, Family
+from ressenti.encoders.registry import COST_SECONDS, Architecture, Family
 from ressenti.models.transformers_folder import read_tensors
 from ressenti.models.weights import Weights
 
@@ -147,7 +147,7 @@ def _architecture(weights: Weights) -> Architecture:
     width = shape["d_model"]
     frames = shape["max_source_positions"]
     if shape["unpadded"]:
-        frames = 10 * RATE // HOP
+        frames = COST_SECONDS * RATE // HOP
     sizes.pop("embed_positions.weight", None)
     per_frame = sum(sizes.values()) + sizes.get("conv1.weight", 0)  # the first convolution runs at twice the frame rate
     products = frames * per_frame + 2 * blocks * width * frames**2

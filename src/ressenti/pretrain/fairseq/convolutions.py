@@ -93,7 +93,7 @@ class _Windows(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        (_, windows, kernel, _) = gradient.shape
+        _, windows, kernel, _ = gradient.shape
         stride = ctx.stride
         summed = gradient.new_empty(ctx.shape)
         # Where each window's first taps tile the frames, they are copied, which spares clearing the whole tensor.
