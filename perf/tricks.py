@@ -31,7 +31,7 @@ SECONDS = 15
 ROUNDS = 3
 
 
-def direct_convolution(weight: Tensor, groups: int) -> kernels.Operation:
+def long_convolution_without_fft(weight: Tensor, groups: int) -> kernels.Operation:
     """What `kernels.long_convolution` computes, by torch's own convolution, with channels last."""
     image = weight[:, :, None].contiguous(memory_format=torch.channels_last)
     convolve = partial(functional.conv2d, weight=image, padding=(0, weight.shape[2] // 2), groups=groups)
@@ -88,8 +88,10 @@ def main() -> None:
         for seconds in (1, 2.5):
             clips = [wave[: round(seconds * RATE)] for wave in waves[: round(SECONDS / seconds)]]
             ours = encoding(clips, nullcontext())
-            direct = encoding(clips, patch.object(kernels, "long_convolution", direct_convolution))
+            direct = encoding(clips, patch.object(kernels, "long_convolution", long_convolution_without_fft))
             figures[f"the FFT, on clips of up to {seconds} s"] = gain(ours, direct)
+        without_winograd = patch.object(kernels, "winograd", partial(kernels.direct_convolution, stride=2))
+        figures["Winograd's convolution"] = gain(ours, encoding(clips, without_winograd))
         if kernels.prefers_onednn(torch.zeros(1)):
             figures["oneDNN"] = gain(ours, encoding(clips, patch.object(kernels, "prefers_onednn", lambda _: False)))
     figures["reusing freed memory"] = reuse_gain()

@@ -104,12 +104,30 @@ def residual_linear(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor, Te
     return lambda x, residual: (residual + bias).addmm_(x, weight.T)
 
 
-def convolution(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
-    """A convolution over time that keeps channels last, so that no transposed copy is ever made."""
-    taps = weight.shape[2]
-    if taps == stride:  # the frames of one output already lie side by side
-        product = linear(weight.transpose(1, 2).flatten(1), bias)
-        return lambda x: product(x[: len(x) // taps * taps].reshape(len(x) // taps, -1))
+def winograd(weight: Tensor, bias: Tensor | None) -> Operation:
+    """Three taps at a stride of two, with seven products for three outputs in place of nine.
+
+    The odd frames meet only the middle tap. The even frames meet a filter of two taps, which takes Winograd's F(3, 2).
+    """
+    first, middle, last = weight.permute(2, 0, 1).contiguous()  # each output x input
+    of_sum, of_difference = linear((first + last) / 2, bias), linear((first - last) / 2, None)
+    add_first, add_middle, add_last = (residual_linear(tap, None) for tap in (first, middle, last))
+
+    def apply(x: Tensor) -> Tensor:
+        count = (len(x) - 1) // 2
+        triples = -(-count // 3)
+        if missing := max(0, 6 * triples + 1 - len(x)):
+            x = functional.pad(x, (0, 0, 0, missing))
+        e0, e1, e2, e3 = (x[shift::6][:triples] for shift in (0, 2, 4, 6))
+        summed, difference = of_sum(e1 + e2), of_difference(e2 - e1)
+        inner, outer = summed - difference, summed.add_(difference)
+        even = torch.stack([add_first(e0 - e2, outer), inner, add_last(e3 - e1, outer)], dim=1).flatten(0, 1)
+        return add_middle(x[1 : 2 * count : 2], even[:count])
+
+    return apply
+
+
+def direct_convolution(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
     image = weight[:, :, None].contiguous(memory_format=torch.channels_last)
 
     def apply(x: Tensor) -> Tensor:
@@ -117,6 +135,17 @@ def convolution(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
         return functional.conv2d(rows, image, bias, stride=(1, stride))[0, :, 0].T
 
     return apply
+
+
+def convolution(weight: Tensor, bias: Tensor | None, stride: int) -> Operation:
+    """A convolution over time that keeps channels last, so that no transposed copy is ever made."""
+    taps = weight.shape[2]
+    if taps == stride:  # the frames of one output already lie side by side
+        product = linear(weight.transpose(1, 2).flatten(1), bias)
+        return lambda x: product(x[: len(x) // taps * taps].reshape(len(x) // taps, -1))
+    if (taps, stride) == (3, 2) and weight.is_cpu and weight.dtype == torch.float32:
+        return winograd(weight, bias)
+    return direct_convolution(weight, bias, stride)
 
 
 def long_convolution(weight: Tensor, groups: int) -> Operation:
