@@ -184,3 +184,10 @@ def test_float32_stays_exact_until_the_last_thread_has_finished():
             entered.wait()
         left.set()
     assert (found.result(), switches()) == (("ieee", "ieee", False, False), before)
+
+
+def test_bfloat16_is_not_chosen_where_onednn_would_emulate_it(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    for allowed in (False, True):
+        monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda allowed=allowed: allowed)
+        assert devices.has_bfloat16(torch.device("cpu")) is allowed
