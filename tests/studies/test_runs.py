@@ -1,5 +1,7 @@
 """What a run may see, and when it is reused."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -14,7 +16,7 @@ from ressenti.tasks.loading import load_task
 from tests.support.encoders import save_model
 from tests.support.miniatures import add_miniatures
 from tests.support.studies import pitched, raw_wave, scores, split_of, write_study, write_table
-from tests.support.texts import save_word2vec
+from tests.support.texts import save_text_model, save_word2vec
 
 BRIEF = {"network": {"cell": "gru", "widths": [4]}, "training": {"seeds": [0], "epochs": 2, "batch": 8}}
 
@@ -172,6 +174,25 @@ def test_a_run_is_reused_until_anything_that_shapes_it_changes(study, trained, t
     assert retrained()[0] == ["audio", "text"]
     rows[0]["wave"] = -rows[0]["wave"]
     assert "audio" in retrained()[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [("tokenizer.json", {"normalizer": {"type": "Lowercase"}}), ("config.json", {"num_attention_heads": 4})],
+)
+def test_a_text_model_with_other_settings_reads_the_texts_again(study, trained, tmp_path, home, file, change):
+    write_table(tmp_path / "clips.csv", [row | {"text": row["text"].upper()} for row in noisy()])
+    model = save_text_model(tmp_path / "text", ["no", "yes"])
+    settings = {"study": "fusion", "task": "clips.csv", "model": "raw", "text": "text", "split": "published"}
+    settings |= BRIEF | {"methods": "decisions"}
+    before = study(**settings)
+
+    (model / file).write_text(json.dumps(json.loads((model / file).read_text()) | change))
+    trained.clear()
+    after = study(**settings)
+    assert [description.split(", ")[1] for description in trained] == ["text"]
+    assert sum('"text"' in shelf.read_text() for shelf in home.rglob("model.json")) == 2
+    assert after.settings["digests"] != before.settings["digests"]
 
 
 def test_corpora_with_different_folds_are_each_tested_once_and_share_their_baselines(study, trained, tmp_path):

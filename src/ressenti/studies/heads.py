@@ -65,7 +65,9 @@ def _settings(context: StudyContext) -> dict[str, JsonValue]:
     filled = context.study.model_copy(update={"network": context.network, "training": context.training})
     digests: dict[str, JsonValue] = {
         "model": context.encoder.info.digest if context.encoder else None,
+        "model_settings": context.encoder.info.settings if context.encoder else None,
         "text": context.text.info.digest if context.text else None,
+        "text_settings": context.text.info.settings if context.text else None,
         "corpora": {corpus.name: corpus.task.info.corpus_digest for corpus in context.corpora},
     }
     return filled.model_dump(mode="json") | {"digests": digests}

@@ -81,7 +81,7 @@ def text_source(encoder: TextEncoder, corpora: Sequence[StudyTask], transcripts:
     task = corpora[0].task
     info = encoder.info
     timed = task.info.kind == "continuous"
-    folder = cache.encoder_folder(digest([FEATURES, "text", info.digest]), info.name, "float32")
+    folder = cache.encoder_folder(digest([FEATURES, "text", info.digest, info.settings]), info.name, "float32")
 
     def vectors(item: int) -> Rows:
         words = [word.text for word in transcripts[item].words]
@@ -103,7 +103,9 @@ def text_source(encoder: TextEncoder, corpora: Sequence[StudyTask], transcripts:
                 known += int(rows.any(axis=1).sum())
             bar.update()
     said = [[(word.text, word.start, word.end) for word in one.words] if timed else one.text for one in transcripts]
-    keys = {corpus.name: [info.digest, digest([said[item] for item in corpus.items])] for corpus in corpora}
+    keys = {
+        corpus.name: [info.digest, info.settings, digest([said[item] for item in corpus.items])] for corpus in corpora
+    }
     return FeatureSource(keys, read, 1 - known / total if total else 0)
 
 

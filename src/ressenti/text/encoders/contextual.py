@@ -21,6 +21,8 @@ LONGEST = 512
 """Tokens read at a time, or fewer where the model has fewer positions."""
 _SAMPLE = "Well, I'm FURIOUS: déçu à 100 %… «Straße», ﬁn 1,250.5 — 你好!"
 """Its tokens stand for a tokenizer's settings, whose files differ between versions of transformers. Never change it."""
+_ARCHITECTURE = ("model_type", "num_attention_heads", "hidden_act", "layer_norm_eps")
+"""The keys of a configuration that change a model's vectors while its weights still load."""
 _REMEDY = (
     "Give a hub name such as FacebookAI/roberta-base, a transformers folder with its tokenizer, or a word2vec file."
 )
@@ -83,7 +85,8 @@ class ContextualEncoder:
                 content.update(tensor.detach().contiguous().numpy().data)
         called = name if isinstance(name, str) else name.resolve().name
         source, revision = (snapshot.name.repository, snapshot.commit) if snapshot else (None, None)
-        settings = digest(self._tokenizer(_SAMPLE, verbose=False)["input_ids"])
+        architecture = [getattr(model.config, key, None) for key in _ARCHITECTURE]
+        settings = digest([architecture, self._tokenizer(_SAMPLE, verbose=False)["input_ids"]])
         self.info = TextInfo(called, content.hexdigest(), model.config.hidden_size, source, revision, settings)
         # RoBERTa's family counts two positions that no token can take.
         self._room = min(LONGEST, getattr(model.config, "max_position_embeddings", LONGEST) - 2)

@@ -21,7 +21,7 @@ class TextInfo:
     revision: str | None = None
     """The commit of the hub repository that the weights came from."""
     settings: str = ""
-    """A digest of how its tokenizer cuts a text, which the vocabulary alone does not decide."""
+    """A digest of its architecture and of how its tokenizer cuts a text, which `digest` does not cover."""
 
 
 class TextEncoder(Protocol):
