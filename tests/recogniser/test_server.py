@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -79,7 +80,13 @@ def test_a_long_file_gets_predicts_segments_from_any_of_them_on_and_is_not_kept(
 
 def test_ctrl_c_ends_the_command_cleanly_while_it_is_answering(moods, talk):
     command = [sys.executable, "-m", "ressenti", "demo", moods, "--port", "0", "--whisper", "none"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with ExitStack() as stack:
+        # A shell's background job ignores Ctrl-C, and the command would inherit that.
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGINT, previous)
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        stack.enter_context(process)
+        stack.callback(process.kill)
         connection = HTTPConnection(urlsplit(process.stdout.readline().split()[1]).netloc)
         wave = np.tile(read_audio(Clip(talk[0])), 9)
         connection.request("POST", LISTEN, wave.tobytes(), BYTES)
