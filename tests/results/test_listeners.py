@@ -67,6 +67,9 @@ def test_evaluate_prints_the_listeners_and_the_ties(tmp_path, cli):
     (again,) = json.loads(cli("evaluate", "mel", "--task", table, "--json").out)
     assert again["reused"] and again["listeners"]["one listener"]["score"] == 1
     assert ressenti.evaluate(Bands(), tmp_path / "t.csv")[0].result.listeners is None
+    curve = cli("evaluate", "mel", "mfcc", "--task", table, "--shots", "1").out
+    assert curve.count("For reference on") == 1
+    assert "For reference on voted-1-shot, voted: one listener 100.0" in curve
 
 
 def test_corrected_votes_reach_the_result_file_without_scoring_again(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ressenti.base.text import columns
 from ressenti.benchmark.evaluation import Evaluation
 from ressenti.results.estimates import other_scores, suite_estimate, transfer_correlation
-from ressenti.results.listeners import WHY_A_PROBE_CAN_WIN, listeners_scores, listeners_sentence
+from ressenti.results.listeners import WHY_A_PROBE_CAN_WIN, listeners_scores, listeners_sentences
 from ressenti.results.schema import Result
 from ressenti.stats.jackknife import MIN_UNITS, bounded_interval, row_scores
 from ressenti.stats.metrics import CLASS_MEASURES
@@ -123,7 +123,7 @@ def report(evaluations: Sequence[Evaluation], suites: Sequence[str]) -> str:
     notes += dict.fromkeys(
         f"Left out of {one.result.task.name}: {one.left_out}." for one in evaluations if one.left_out
     )
-    if references := list(dict.fromkeys(filter(None, map(listeners_sentence, results)))):
+    if references := listeners_sentences(results):
         notes += [*references, WHY_A_PROBE_CAN_WIN]
     if chosen := next((one.chosen for one in evaluations if one.chosen), None):
         notes.append(f"The chosen checkpoint is {chosen}.")

@@ -84,13 +84,16 @@ def listeners_scores(result: Result) -> dict[str, tuple[float, tuple[float, floa
     }
 
 
-def listeners_sentence(result: Result) -> str | None:
-    """Say what the listeners scored on a result's items, and who they were."""
-    if result.listeners is None:
-        return None
-    scores = (
-        f"{name} {score_text(result.metric, score)}" + (f" ({span(result.metric, interval)})" if interval else "")
-        for name, (score, interval) in listeners_scores(result).items()
-    )
-    credit = f" Rated by {result.listeners.credit}." if result.listeners.credit else ""
-    return f"For reference on {result.task.name}: {', '.join(scores)}.{credit}"
+def listeners_sentences(results: Sequence[Result]) -> list[str]:
+    """Say what the listeners scored and who they were, once for all the tasks on which that is the same."""
+    tasks: dict[str, list[str]] = {}
+    for result in results:
+        if result.listeners is None:
+            continue
+        scores = (
+            f"{name} {score_text(result.metric, score)}" + (f" ({span(result.metric, interval)})" if interval else "")
+            for name, (score, interval) in listeners_scores(result).items()
+        )
+        credit = f" Rated by {result.listeners.credit}." if result.listeners.credit else ""
+        tasks.setdefault(f"{', '.join(scores)}.{credit}", []).append(result.task.name)
+    return [f"For reference on {', '.join(dict.fromkeys(names))}: {found}" for found, names in tasks.items()]
